@@ -1,0 +1,67 @@
+"""The three drivers. They are frozen: their numbers never change. Bad data is refused with a status."""
+
+import operator
+
+from esrnn import _core
+from esrnn._arrays import Numbers, Values
+from esrnn._record import Record
+from esrnn.global_residual import ESRNN_METHOD_DAMPED, ESRNN_METHOD_HOLT, ESRNN_METHOD_THETA
+
+__all__ = ["DriverFit", "ThetaFit", "TrendFit", "damped_fitted", "holt_fitted", "theta_fitted"]
+
+
+class DriverFit(Record):
+    """What every driver reports. A refusal has empty `values` and 0.0 in every fitted number."""
+
+    __slots__ = ()
+    status: int
+    status_name: str
+    has_forecast: bool
+    horizon: int
+    n_train: int
+    values: Values
+    insample_mae: float
+    alpha: float
+    sse: float
+
+
+class TrendFit(DriverFit):
+    """A Holt or Damped fit. `l0` and `b0` are the state before the series, `level` and `trend` after it."""
+
+    __slots__ = ()
+    beta: float
+    phi: float
+    l0: float
+    b0: float
+    level: float
+    trend: float
+
+
+class ThetaFit(DriverFit):
+    """A Theta fit."""
+
+    __slots__ = ()
+    theta: float
+
+
+def _drive(y: Numbers, method_id: int, horizon: int) -> tuple[tuple[object, ...], tuple[float, ...]]:
+    status, name, ok, _, length, values, mae, numbers = _core.drive(y, method_id, horizon)
+    return (status, name, ok, operator.index(horizon), length, values, mae, *numbers[:2]), numbers[2:]
+
+
+def holt_fitted(y: Numbers, horizon: int) -> TrendFit:
+    """Fits a linear trend by exponential smoothing, and forecasts `horizon` steps."""
+    shared, own = _drive(y, ESRNN_METHOD_HOLT, horizon)
+    return TrendFit(*shared, *own[1:])
+
+
+def damped_fitted(y: Numbers, horizon: int) -> TrendFit:
+    """Fits a trend that levels off, and forecasts `horizon` steps."""
+    shared, own = _drive(y, ESRNN_METHOD_DAMPED, horizon)
+    return TrendFit(*shared, *own[1:])
+
+
+def theta_fitted(y: Numbers, horizon: int) -> ThetaFit:
+    """Fits the optimised Theta method, and forecasts `horizon` steps."""
+    shared, own = _drive(y, ESRNN_METHOD_THETA, horizon)
+    return ThetaFit(*shared, own[0])

@@ -1,0 +1,60 @@
+"""Forecast accuracy, as the M4 competition measures it. Arrays hold a row for each series; NaN is skipped."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from esrnn._arrays import Floats
+
+__all__ = ["coverage", "mase", "msis", "naive_scale", "seasonal_naive", "smape"]
+
+
+def _mean(values: Floats) -> float:
+    """The mean over series of each series' mean, leaving out what is not finite."""
+    known = np.isfinite(values)
+    counts = known.sum(axis=-1)
+    means = np.where(known, values, 0.0).sum(axis=-1)[counts > 0] / counts[counts > 0]
+    return float(means.mean()) if means.size else float("nan")
+
+
+def seasonal_naive(series: Sequence[Floats], h: int, season_length: int) -> Floats:
+    """Repeats each series' last cycle. Where it lacks a value, the cycle before, or else the last value, stands in."""
+    rows = np.full((len(series), h), np.nan)
+    for row, y in zip(rows, series, strict=True):
+        known = np.flatnonzero(np.isfinite(y))
+        if known.size:
+            cycle = np.full(season_length, y[known[-1]])
+            if len(y) >= season_length:
+                phases, latest = np.unique((known[::-1] - len(y)) % season_length, return_index=True)
+                cycle[phases] = y[known[::-1][latest]]
+            row[:] = np.resize(cycle, h)
+    return rows
+
+
+def naive_scale(series: Sequence[Floats], season_length: int) -> Floats:
+    """Each series' mean absolute change over one season, which scales MASE and MSIS. NaN if there is no change."""
+    lags = [season_length if len(y) > season_length else 1 for y in series]
+    scale = np.array([_mean(np.abs(y[lag:] - y[:-lag])[None]) for y, lag in zip(series, lags, strict=True)])
+    return np.where(scale > 0, scale, np.nan)
+
+
+def smape(actual: Floats, forecast: Floats) -> float:
+    """The symmetric mean absolute percentage error, from 0 to 200."""
+    size = np.abs(actual) + np.abs(forecast)
+    return _mean(200 * np.abs(actual - forecast) / np.where(size == 0, 1.0, size))
+
+
+def mase(actual: Floats, forecast: Floats, scale: Floats) -> float:
+    """The mean absolute error over `scale`."""
+    return _mean(np.abs(actual - forecast) / scale[:, None])
+
+
+def coverage(actual: Floats, lower: Floats, upper: Floats) -> float:
+    """The percentage of values inside the interval."""
+    return 100 * _mean(np.where(np.isnan(actual + lower), np.nan, (lower <= actual) & (actual <= upper)))
+
+
+def msis(actual: Floats, lower: Floats, upper: Floats, scale: Floats, level: float = 95) -> float:
+    """The mean scaled interval score: the width, plus a penalty for each miss."""
+    miss = np.maximum(lower - actual, 0) + np.maximum(actual - upper, 0)
+    return _mean((upper - lower + 200 / (100 - level) * miss) / scale[:, None])

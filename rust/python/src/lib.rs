@@ -1,0 +1,25 @@
+//! `esrnn._core`: converts arguments, releases the GIL and maps errors. The numerics are in `esrnn-core`.
+
+mod backbone;
+mod call;
+mod convert;
+mod residual;
+mod simd;
+
+use pyo3::prelude::*;
+
+#[pymodule(gil_used = true)]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    backbone::register(module)?;
+    residual::register(module)?;
+    simd::register(module)
+}
+
+/// Adds `#[pyfunction]`s to a module.
+macro_rules! add_functions {
+    ($module:ident: $($function:ident),+) => {
+        $($module.add_function(pyo3::wrap_pyfunction!($function, $module)?)?;)+
+    };
+}
+pub(crate) use add_functions;

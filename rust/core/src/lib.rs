@@ -4,6 +4,9 @@
 //! |---|---|
 //! | [`backbone`] | the frozen Holt, Damped and Theta drivers, one fit or millions |
 //! | [`residual`] | residual arithmetic and ridge regression |
+//! | [`forecaster`] | the seasonal backbone with its shared corrector and intervals |
+//! | [`online`] | models that learn one event at a time, scores and calibration |
+//! | [`esn`] | echo state networks |
 //!
 //! The other modules are foundations that these share.
 //!
@@ -14,13 +17,21 @@
 //! assert!((result.values[1] - 13.0).abs() < 1e-3);
 //! ```
 
+#![warn(missing_docs)]
+
 pub mod backbone;
 pub mod error;
+pub mod esn;
+pub mod forecaster;
+pub mod grouping;
 pub mod linalg;
+pub mod online;
+pub mod random;
 pub mod residual;
 pub mod simd;
 pub mod stats;
 pub mod status;
+pub mod storage;
 pub mod threads;
 
 pub use error::{Error, Result};

@@ -23,6 +23,7 @@ impl<T> OrRaise<T> for esrnn_core::Result<T> {
         self.map_err(|error| match error {
             Error::Invalid(message) => PyValueError::new_err(message),
             Error::Overflow(_) => PyOverflowError::new_err(error.to_string()),
+            Error::TooLarge(_) => PyValueError::new_err(error.to_string()),
             Error::Interrupted => PyKeyboardInterrupt::new_err(()),
         })
     }
@@ -65,7 +66,9 @@ impl Call<'_> {
                 loop {
                     match receiver.recv_timeout(POLL) {
                         Ok(result) => return result,
-                        Err(RecvTimeoutError::Timeout) => Python::attach(poll).inspect_err(|_| workers.cancel())?,
+                        Err(RecvTimeoutError::Timeout) => {
+                            Python::attach(poll).inspect_err(|_| workers.cancel())?
+                        }
                         Err(error) => return Err(PyRuntimeError::new_err(error.to_string())),
                     }
                 }

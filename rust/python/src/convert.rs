@@ -2,7 +2,9 @@
 //! through `esrnn._arrays`.
 
 use esrnn_core::residual::Matrix;
-use numpy::{PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods};
+use numpy::{
+    PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods,
+};
 use pyo3::exceptions::{PyOverflowError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -40,7 +42,8 @@ impl FromPyObject<'_, '_> for Number {
 
     fn extract(value: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
         static AS_NUMBER: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        let unusual = || AS_NUMBER.import(value.py(), "esrnn._arrays", "as_number")?.call1((value,))?.extract();
+        let unusual =
+            || AS_NUMBER.import(value.py(), "esrnn._arrays", "as_number")?.call1((value,))?.extract();
         plain_number(&value).map_or_else(unusual, Ok).map(Self)
     }
 }
@@ -56,7 +59,7 @@ fn as_array<'py>(value: &Bound<'py, PyAny>, rank: usize) -> PyResult<PyReadonlyA
     {
         return Ok(array.try_readonly()?);
     }
-    Ok(AS_FLOATS.import(value.py(), "esrnn._arrays", "as_floats")?.call1((value, rank))?.extract()?)
+    AS_FLOATS.import(value.py(), "esrnn._arrays", "as_floats")?.call1((value, rank))?.extract()
 }
 
 fn is_listed(value: &Bound<'_, PyAny>) -> bool {
@@ -130,7 +133,8 @@ impl<'py> FromPyObject<'_, 'py> for Rows<'py> {
     fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         static AS_ROWS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         if let Ok(ragged) = value.cast::<Ragged>() {
-            let (values, offsets) = (ragged.get().values.extract::<Sequence>(value.py())?, &ragged.get().offsets);
+            let (values, offsets) =
+                (ragged.get().values.extract::<Sequence>(value.py())?, &ragged.get().offsets);
             check_offsets(offsets, values.len())?;
             return Ok(Self::Ragged(values, offsets.clone()));
         }
@@ -153,14 +157,20 @@ impl Rows<'_> {
                 let (values, width) = (array.as_slice().unwrap_or_default(), array.shape()[1]);
                 (0..array.shape()[0]).map(|row| &values[row * width..][..width]).collect()
             }
-            Self::Ragged(values, offsets) => offsets.windows(2).map(|ends| &values[ends[0]..ends[1]]).collect(),
+            Self::Ragged(values, offsets) => {
+                offsets.windows(2).map(|ends| &values[ends[0]..ends[1]]).collect()
+            }
         }
     }
 
     /// The rows as a matrix, joined in `joined` if need be; `None` if their lengths differ.
     pub fn matrix<'a>(&'a self, joined: &'a mut Vec<f64>) -> Option<Matrix<'a>> {
         if let Self::Rectangular(array) = self {
-            return Some(Matrix { values: array.as_slice().ok()?, rows: array.shape()[0], columns: array.shape()[1] });
+            return Some(Matrix {
+                values: array.as_slice().ok()?,
+                rows: array.shape()[0],
+                columns: array.shape()[1],
+            });
         }
         let rows = self.slices();
         let columns = rows.first().map_or(0, |row| row.len());

@@ -3,8 +3,13 @@
 mod backbone;
 mod call;
 mod convert;
+mod esn;
+mod forecaster;
+mod grouping;
+mod online;
 mod residual;
 mod simd;
+mod storage;
 
 use pyo3::prelude::*;
 
@@ -12,7 +17,12 @@ use pyo3::prelude::*;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     backbone::register(module)?;
+    esn::register(module)?;
+    forecaster::register(module)?;
+    online::register(module)?;
+    grouping::register(module)?;
     residual::register(module)?;
+    storage::register(module)?;
     simd::register(module)
 }
 

@@ -17,7 +17,12 @@ fn esrnn_window_scale(window: Sequence) -> f64 {
 
 /// Each value over `scale`, then `step_frac`. Empty if `scale <= 0` or anything is non-finite.
 #[pyfunction]
-fn esrnn_scaled_window<'py>(py: Python<'py>, window: Sequence, scale: Number, step_frac: Number) -> Values<'py> {
+fn esrnn_scaled_window<'py>(
+    py: Python<'py>,
+    window: Sequence,
+    scale: Number,
+    step_frac: Number,
+) -> Values<'py> {
     sequence_result(py, window.is_listed(), residual::scaled_window(&window, scale.0, step_frac.0))
 }
 
@@ -83,7 +88,11 @@ fn esrnn_apply_linear_correction<'py>(
     intercept: Number,
 ) -> Values<'py> {
     let predicted = linear(&X, &coefficients, intercept.0);
-    sequence_result(py, backbone.is_listed(), predicted.and_then(|hat| residual::apply_correction(&backbone, &hat)))
+    sequence_result(
+        py,
+        backbone.is_listed(),
+        predicted.and_then(|hat| residual::apply_correction(&backbone, &hat)),
+    )
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -12,7 +12,8 @@ fn instruction_sets() -> Vec<&'static str> {
 #[pyfunction]
 fn use_instruction_set(name: &str) -> PyResult<()> {
     let found = InstructionSet::available().find(|set| set.name() == name);
-    let missing = || PyValueError::new_err(format!("this machine has {:?}, not {name:?}", instruction_sets()));
+    let missing =
+        || PyValueError::new_err(format!("this machine has {:?}, not {name:?}", instruction_sets()));
     found.map(InstructionSet::make_ceiling).ok_or_else(missing)
 }
 

@@ -1,11 +1,10 @@
 //! [`forecast`](super::forecast) and [`select`](super::select) for many series, with the same bits.
 
 use super::{Fit, MAX_HORIZON, Method, NO_ERROR, fit_many, lowest_error};
+use crate::error::room;
 use crate::threads::Workers;
-use crate::{Result, Status, ensure};
+use crate::{Result, Status};
 
-/// The most numbers in one result: 32 GiB.
-const MAX_VALUES: usize = 1 << 32;
 /// Series fitted together. It bounds working memory, and is large enough to keep the lanes full.
 const BLOCK: usize = 1 << 16;
 
@@ -29,8 +28,7 @@ type Outcome = std::result::Result<Fit, Status>;
 impl Batch {
     fn new(rows: usize, horizon: i64) -> Result<Self> {
         let width = if (1..=MAX_HORIZON as i64).contains(&horizon) { horizon as usize } else { 0 };
-        ensure!(rows * width <= MAX_VALUES, "{rows} series × {width} steps is over the limit of 2^32 forecasts a call");
-        Ok(Self { values: Vec::with_capacity(rows * width), width, ..Self::default() })
+        Ok(Self { values: room(&[rows, width])?.0, width, ..Self::default() })
     }
 
     fn push(&mut self, method_id: i64, outcome: Outcome, refused_mae: f64) {
@@ -43,12 +41,22 @@ impl Batch {
         }
     }
 
-    fn outcomes(&self, method: Method, series: &[&[f64]], horizon: i64, workers: &Workers) -> Result<Vec<Outcome>> {
+    fn outcomes(
+        &self,
+        method: Method,
+        series: &[&[f64]],
+        horizon: i64,
+        workers: &Workers,
+    ) -> Result<Vec<Outcome>> {
         let admitted: Vec<_> = series.iter().map(|&y| method.admit(y, horizon).map(|()| y)).collect();
         let jobs: Vec<_> = admitted.iter().map(|y| y.unwrap_or_default()).collect();
         let fits = fit_many(method, &jobs, workers.threads(), workers)?;
         let mut scratch = vec![0.0; self.width];
-        Ok(admitted.into_iter().zip(fits).map(|(y, fit)| y.and_then(|_| Fit::project(fit, &mut scratch))).collect())
+        Ok(admitted
+            .into_iter()
+            .zip(fits)
+            .map(|(y, fit)| y.and_then(|_| Fit::project(fit, &mut scratch)))
+            .collect())
     }
 }
 
@@ -74,7 +82,8 @@ pub fn select(series: &[&[f64]], horizon: i64, workers: &Workers) -> Result<Batc
         let by_method = Method::ALL.iter().map(|&method| batch.outcomes(method, block, horizon, workers));
         let by_method = by_method.collect::<Result<Vec<_>>>()?;
         for row in 0..block.len() {
-            let fitted = by_method.iter().zip(0..).filter_map(|(outcomes, id)| Some((id, outcomes[row].ok()?)));
+            let fitted =
+                by_method.iter().zip(0..).filter_map(|(outcomes, id)| Some((id, outcomes[row].ok()?)));
             match lowest_error(fitted, |(_, fit)| fit.mae) {
                 Some((id, fit)) => batch.push(id, Ok(fit), NO_ERROR),
                 None => batch.push(-1, Err(Status::AllUndefined), NO_ERROR),

@@ -43,12 +43,19 @@ pub fn fit_one(method: Method, y: &[f64]) -> Option<Fit> {
 
 /// [`fit_one`] for every series, bit for bit, on at most `threads` threads. A series that is too short
 /// for `method` gets `None`.
-pub fn fit_many(method: Method, series: &[&[f64]], threads: usize, workers: &Workers) -> Result<Vec<Option<Fit>>> {
-    let mut order: Vec<usize> = (0..series.len()).filter(|&i| series[i].len() >= method.min_length()).collect();
+pub fn fit_many(
+    method: Method,
+    series: &[&[f64]],
+    threads: usize,
+    workers: &Workers,
+) -> Result<Vec<Option<Fit>>> {
+    let mut order: Vec<usize> =
+        (0..series.len()).filter(|&i| series[i].len() >= method.min_length()).collect();
     order.sort_unstable_by_key(|&i| Reverse(series[i].len()));
     let length = |rank: usize| order.get(rank).map_or(0, |&i| series[i].len());
     let pairs_from = order.partition_point(|&i| series[i].len() > 2);
-    let lanes_from = (0..pairs_from).take_while(|&rank| 2 * length(rank + MIN_COMPANY - 1) < length(rank)).count();
+    let lanes_from =
+        (0..pairs_from).take_while(|&rank| 2 * length(rank + MIN_COMPANY - 1) < length(rank)).count();
     let alone = [&order[..lanes_from], &order[pairs_from..]].concat();
     let alone = Queue { series, order: &alone, next: AtomicUsize::new(0), workers };
     let together = Queue { order: &order[lanes_from..pairs_from], next: AtomicUsize::new(0), ..alone };
@@ -60,8 +67,12 @@ pub fn fit_many(method: Method, series: &[&[f64]], threads: usize, workers: &Wor
             fits.extend(fit_one(method, series[job]).map(|fit| (job, fit)));
         }
         match method {
-            Method::Holt => dispatch!(simd => search_lanes::<_, HOLT>(Wide::zero(simd), &together, &mut fits)),
-            Method::Damped => dispatch!(simd => search_lanes::<_, DAMPED>(Wide::zero(simd), &together, &mut fits)),
+            Method::Holt => {
+                dispatch!(simd => search_lanes::<_, HOLT>(Wide::zero(simd), &together, &mut fits))
+            }
+            Method::Damped => {
+                dispatch!(simd => search_lanes::<_, DAMPED>(Wide::zero(simd), &together, &mut fits))
+            }
             Method::Theta => dispatch!(simd => theta_lanes(Wide::zero(simd), &together, &mut fits)),
         }
         fits

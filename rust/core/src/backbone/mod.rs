@@ -111,7 +111,8 @@ impl Fit {
             } else if t == 0 {
                 (error, level) = (0.0, theta::step(1.0, self.theta, 0.0, value, self.l0).1);
             } else {
-                (error, level) = theta::step(self.alpha, self.theta, level, value, self.l0 + self.b0 * t as f64);
+                (error, level) =
+                    theta::step(self.alpha, self.theta, level, value, self.l0 + self.b0 * t as f64);
             }
             value - error
         })
@@ -121,7 +122,8 @@ impl Fit {
     fn project(fit: Option<Self>, values: &mut [f64]) -> Result<Self, Status> {
         let fit = fit.ok_or(Status::AllUndefined)?;
         values.iter_mut().zip(fit.path()).for_each(|(slot, value)| *slot = value);
-        let finite = stats::all_finite(&[fit.l0, fit.b0, fit.theta, fit.sse, fit.mae]) && stats::all_finite(values);
+        let finite =
+            stats::all_finite(&[fit.l0, fit.b0, fit.theta, fit.sse, fit.mae]) && stats::all_finite(values);
         if finite { Ok(fit) } else { Err(Status::NonFinite) }
     }
 }

@@ -67,7 +67,11 @@ impl<V: Lanes, const D: usize> Search<V, D> {
 
     #[inline(always)]
     fn clamp<W: Lanes>(&self, coordinate: usize, value: W) -> W {
-        if coordinate < D - 2 { value.within(self.bounds[coordinate].0, self.bounds[coordinate].1) } else { value }
+        if coordinate < D - 2 {
+            value.within(self.bounds[coordinate].0, self.bounds[coordinate].1)
+        } else {
+            value
+        }
     }
 
     /// Gives `lane` a new simplex around `start`.
@@ -103,7 +107,8 @@ impl<V: Lanes, const D: usize> Search<V, D> {
     pub fn tell(&mut self, objective: V) {
         let (phase, ranks) = (self.phase, self.ranks);
         let reflecting = phase.is(REFLECT);
-        let (expanding, outside, inside) = (phase.is(EXPAND), phase.is(CONTRACT_OUTSIDE), phase.is(CONTRACT_INSIDE));
+        let (expanding, outside, inside) =
+            (phase.is(EXPAND), phase.is(CONTRACT_OUTSIDE), phase.is(CONTRACT_INSIDE));
         let (beats_best, beats_worst) = (objective.lt(ranks.lowest), objective.lt(ranks.highest));
         let keep_reflection = reflecting & !beats_best & objective.lt(ranks.second_highest);
         let keep_earlier = expanding & !objective.lt(self.reflected_objective);
@@ -184,7 +189,8 @@ impl<V: Lanes, const D: usize> Search<V, D> {
         for vertex in 0..=D {
             self.objectives[vertex] = V::select(phase.is(vertex as f64), objective, self.objectives[vertex]);
         }
-        self.phase = V::select(shrink, phase.splat(0.0), V::select(at_vertex, phase + phase.splat(1.0), self.phase));
+        self.phase =
+            V::select(shrink, phase.splat(0.0), V::select(at_vertex, phase + phase.splat(1.0), self.phase));
         for j in 0..D {
             self.trial[j] = V::select(at_vertex | shrink, self.vertex(self.phase, j), self.trial[j]);
         }
@@ -251,7 +257,8 @@ impl<const D: usize> Search<f64, D> {
         let mut points = [zero; D];
         for j in 0..D {
             let trial = zero.splat(self.trial[j]);
-            points[j] = W::select(first.is(1.0), trial, self.along(j, zero.splat(self.centroid[j]), trial, reach));
+            points[j] =
+                W::select(first.is(1.0), trial, self.along(j, zero.splat(self.centroid[j]), trial, reach));
         }
         let values = objective.at(&points);
         let mut lane = 0;

@@ -59,7 +59,12 @@ impl Cholesky {
                     negated.iter_mut().zip(&row[start..size]).for_each(|(slot, value)| *slot = -value);
                 }
                 let left = Strided::new(&negated, above.len() / stride, rows, BLOCK).transposed();
-                multiply_add(left, (&above[start..], stride), (&mut block[start..], stride), f64::padded(size) - start);
+                multiply_add(
+                    left,
+                    (&above[start..], stride),
+                    (&mut block[start..], stride),
+                    f64::padded(size) - start,
+                );
             }
             dispatch!(_simd => eliminate(&mut block[..rows * stride], stride, start, &floors))?;
         }
@@ -127,7 +132,8 @@ impl MinimumNorm {
             let pivot = order[rank];
             rank += 1;
             for &i in &order[rank..] {
-                let factor = (matrix.get(i, pivot) - dot(&factors[i], &factors[pivot])) / remaining[pivot].sqrt();
+                let factor =
+                    (matrix.get(i, pivot) - dot(&factors[i], &factors[pivot])) / remaining[pivot].sqrt();
                 factors[i].push(factor);
                 remaining[i] -= factor * factor;
             }

@@ -82,7 +82,10 @@ impl<T: Real> Product<'_, T> {
     #[inline(always)]
     fn panel<S: Simd, const VECTORS: usize>(&mut self, simd: S, column: usize) {
         let mut row = 0;
-        while VECTORS * Vector::<S, T>::LEN <= 2 * T::LINE && Vector::<S, T>::LEN == T::LINE && row + 8 <= self.a.rows {
+        while VECTORS * Vector::<S, T>::LEN <= 2 * T::LINE
+            && Vector::<S, T>::LEN == T::LINE
+            && row + 8 <= self.a.rows
+        {
             self.tile::<S, 8, VECTORS>(simd, row, column);
             row += 8;
         }
@@ -104,7 +107,8 @@ impl<T: Real> Product<'_, T> {
         let mut sums = [[zero; VECTORS]; ROWS];
         for k in 0..a.columns {
             // SAFETY: `run` checked the last row of `b` up to `width`, and this tile ends within `width`.
-            let b_row = unsafe { b.get_unchecked(k * b_stride + column..k * b_stride + column + VECTORS * lanes) };
+            let b_row =
+                unsafe { b.get_unchecked(k * b_stride + column..k * b_stride + column + VECTORS * lanes) };
             let mut right = [zero; VECTORS];
             for v in 0..VECTORS {
                 right[v] = load(simd, b_row, v * lanes);
@@ -138,9 +142,15 @@ mod tests {
             let a: Vec<f64> = (0..rows * depth).map(|i| (i % 7) as f64 - 3.0).collect();
             let b: Vec<f64> = (0..depth * width).map(|i| (i % 11) as f64).collect();
             let mut c = vec![1.0; rows * width];
-            multiply_add(Strided::new(&a, depth, rows, rows).transposed(), (&b, width), (&mut c, width), width);
+            multiply_add(
+                Strided::new(&a, depth, rows, rows).transposed(),
+                (&b, width),
+                (&mut c, width),
+                width,
+            );
             for (i, value) in c.into_iter().enumerate() {
-                let product: f64 = (0..depth).map(|k| a[k * rows + i / width] * b[k * width + i % width]).sum();
+                let product: f64 =
+                    (0..depth).map(|k| a[k * rows + i / width] * b[k * width + i % width]).sum();
                 assert_eq!(value, 1.0 + product);
             }
         }

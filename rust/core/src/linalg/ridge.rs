@@ -21,9 +21,26 @@ pub struct Linear {
 }
 
 impl Linear {
+    /// The number of inputs and of outputs.
+    pub fn shape(&self) -> crate::Result<(usize, usize)> {
+        let (weights, outputs) = (self.weights.len(), self.intercepts.len());
+        crate::ensure!(
+            weights > 0 && weights.is_multiple_of(outputs),
+            "{weights} weights do not make {outputs} rows"
+        );
+        Ok((weights / outputs, outputs))
+    }
+
+    /// Whether no weight is NaN or infinite.
+    pub fn is_finite(&self) -> bool {
+        stats::all_finite(&self.weights) && stats::all_finite(&self.intercepts)
+    }
+
     /// Writes the outputs for one row of inputs.
     pub fn apply(&self, x: &[f64], outputs: &mut [f64]) {
-        for ((output, weights), intercept) in outputs.iter_mut().zip(self.weights.chunks(x.len())).zip(&self.intercepts) {
+        for ((output, weights), intercept) in
+            outputs.iter_mut().zip(self.weights.chunks(x.len())).zip(&self.intercepts)
+        {
             *output = stats::dot(weights, x) + intercept;
         }
     }
@@ -52,7 +69,11 @@ impl Moments {
     }
 
     /// Adds rows `(x, y, weight)`, spreading wide products over `workers`.
-    pub fn add<'a, T: Real>(&mut self, rows: impl Iterator<Item = (&'a [T], &'a [T], f64)>, workers: &Workers) {
+    pub fn add<'a, T: Real>(
+        &mut self,
+        rows: impl Iterator<Item = (&'a [T], &'a [T], f64)>,
+        workers: &Workers,
+    ) {
         dispatch!(_simd => for (x, y, weight) in rows {
             self.buffer(x, y, weight);
             if self.buffered == BLOCK {
@@ -67,7 +88,9 @@ impl Moments {
         for (part, start) in [(x, 0), (y, self.inputs)] {
             let row = self.row[start..].iter_mut().zip(part);
             match &self.shift {
-                Some(shift) => row.zip(&shift[start..]).for_each(|((slot, &value), shift)| *slot = value.into() - shift),
+                Some(shift) => {
+                    row.zip(&shift[start..]).for_each(|((slot, &value), shift)| *slot = value.into() - shift)
+                }
                 None => row.for_each(|(slot, &value)| *slot = value.into()),
             }
         }
@@ -78,6 +101,7 @@ impl Moments {
                 *slot = root * value;
             }
         }
+        self.buffered += 1;
     }
 
     #[inline(never)]
@@ -139,7 +163,10 @@ impl Moments {
         let system = || {
             let mut system = Upper::zeros(self.inputs);
             for i in 0..self.inputs {
-                let (sums, total) = (&self.sums.values[i * self.sums.stride + i..], self.sums.get(i, self.inputs + self.outputs));
+                let (sums, total) = (
+                    &self.sums.values[i * self.sums.stride + i..],
+                    self.sums.get(i, self.inputs + self.outputs),
+                );
                 for ((slot, sum), mean) in system.row_mut(i).iter_mut().zip(sums).zip(&means[i..]) {
                     *slot = sum - total * mean;
                 }

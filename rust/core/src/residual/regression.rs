@@ -83,11 +83,19 @@ pub fn ridge_regression(x: Matrix, y: &[f64], alpha: f64, workers: &Workers) -> 
     let average = moments.mean(x.columns);
     let (unexplained, total) = (dot(&residuals, &residuals), sum_pairs(y, y, |y, _| (y - average).powi(2)));
     let r_squared = if total > 0.0 { 1.0 - unexplained / total } else { f64::from(unexplained == 0.0) };
-    all_finite(&[intercept, r_squared, unexplained]).then_some(Regression { coefficients, intercept, r_squared, residuals })
+    all_finite(&[intercept, r_squared, unexplained]).then_some(Regression {
+        coefficients,
+        intercept,
+        r_squared,
+        residuals,
+    })
 }
 
 /// `x·coefficients + intercept`, each sum running first to last.
 pub fn predict(x: Matrix, coefficients: &[f64], intercept: f64) -> Option<Vec<f64>> {
     (x.columns == coefficients.len()).then_some(())?;
-    finite((0..x.rows).map(|i| x.row(i).iter().zip(coefficients).fold(0.0, |sum, (x, c)| sum + x * c) + intercept))
+    finite(
+        (0..x.rows)
+            .map(|i| x.row(i).iter().zip(coefficients).fold(0.0, |sum, (x, c)| sum + x * c) + intercept),
+    )
 }

@@ -13,7 +13,9 @@ const ONE: u64 = 1023 << 52;
 /// 2^52: adding a small integer to its bits adds that integer to its value.
 const INTEGER_BASE: f64 = (1_u64 << 52) as f64;
 
-pub trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> {
+pub trait Lanes:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+{
     type Mask: Copy + BitAnd<Output = Self::Mask> + BitOr<Output = Self::Mask> + Not<Output = Self::Mask>;
     const LEN: usize;
 

@@ -1,0 +1,140 @@
+//! The reservoir step.
+
+use fearless_simd::prelude::*;
+
+use super::reservoir::{Activation, Reservoir};
+use crate::simd::math::{Vector, load, sigmoid, splat, store, tanh};
+use crate::simd::{Aligned, Real, dispatch};
+
+/// A reservoir in the working precision, laid out for vectors.
+///
+/// Units go in groups of one cache line. A group's recurrent weights are stored entry by entry
+/// across its units, so each lane follows its own row and no sum crosses lanes.
+pub struct Weights<T> {
+    units: usize,
+    /// Where each group's entries start.
+    starts: Vec<usize>,
+    columns: Vec<u32>,
+    recurrent: Aligned<T>,
+    /// The biases, then a row for each input.
+    dense: Aligned<T>,
+    leak_rate: T,
+    activation: Activation,
+}
+
+/// A layer's activations.
+#[derive(Clone)]
+pub struct State<T: Real> {
+    units: usize,
+    /// A power of two long, so that masking an index proves it in bounds. The last value stays zero.
+    now: Aligned<T>,
+    next: Aligned<T>,
+}
+
+fn state_length<T: Real>(units: usize) -> usize {
+    (T::padded(units) + 1).next_power_of_two()
+}
+
+impl<T: Real> State<T> {
+    /// All zeros.
+    pub fn new(weights: &Weights<T>) -> Self {
+        let zeros = Aligned::zeros(state_length::<T>(weights.units));
+        Self { units: weights.units, now: zeros.clone(), next: zeros }
+    }
+
+    /// One for each unit.
+    pub fn values(&self) -> &[T] {
+        &self.now[..self.units]
+    }
+
+    /// One for each unit.
+    pub fn values_mut(&mut self) -> &mut [T] {
+        &mut self.now[..self.units]
+    }
+}
+
+impl<T: Real> Weights<T> {
+    /// Rounds and rearranges a reservoir's weights.
+    pub fn new(reservoir: &Reservoir) -> Self {
+        let (units, padded) = (reservoir.units(), T::padded(reservoir.units()));
+        let (mut starts, mut columns, mut recurrent) = (vec![0], Vec::new(), Vec::new());
+        for first in (0..units).step_by(T::LINE) {
+            let (rows, start) = (first..units.min(first + T::LINE), columns.len());
+            let end = start
+                + T::LINE * rows.clone().map(|row| reservoir.recurrent.row(row).len()).max().unwrap_or(0);
+            // Padding reads the state's zero, so that an infinite state cannot turn it into NaN.
+            columns.resize(end, state_length::<T>(units) as u32 - 1);
+            recurrent.resize(end, T::default());
+            for row in rows {
+                for ((column, value), at) in
+                    reservoir.recurrent.row(row).zip((start + row - first..).step_by(T::LINE))
+                {
+                    (columns[at], recurrent[at]) = (column, T::of(value));
+                }
+            }
+            starts.push(end);
+        }
+        let mut dense = Aligned::zeros((1 + reservoir.input_count()) * padded);
+        for (slots, values) in
+            dense.chunks_mut(padded).zip(reservoir.bias.chunks(units).chain(reservoir.inputs.chunks(units)))
+        {
+            slots.iter_mut().zip(values).for_each(|(slot, value)| *slot = T::of(*value));
+        }
+        let (leak_rate, activation) = (T::of(reservoir.leak_rate), reservoir.activation);
+        Self {
+            units,
+            starts,
+            columns,
+            recurrent: Aligned::from_slice(&recurrent),
+            dense,
+            leak_rate,
+            activation,
+        }
+    }
+
+    /// Consumes one row of feedback and one of driver.
+    #[inline(never)]
+    pub fn step(&self, state: &mut State<T>, feedback: &[T], driver: &[T]) {
+        dispatch!(simd => self.advance(simd, &state.now, &mut state.next, feedback, driver));
+        std::mem::swap(&mut state.now, &mut state.next);
+    }
+
+    #[inline(always)]
+    fn advance<S: Simd>(&self, simd: S, now: &[T], next: &mut [T], feedback: &[T], driver: &[T]) {
+        let (lanes, padded) = (Vector::<S, T>::LEN, T::padded(self.units));
+        let (recurrent, dense, mask) = (&self.recurrent[..], &self.dense[..], now.len() - 1);
+        let now = &now[..=mask];
+        for unit in (0..padded).step_by(lanes) {
+            let mut sum = load(simd, dense, unit);
+            for (input, &value) in feedback.iter().chain(driver).enumerate() {
+                sum = load(simd, dense, (input + 1) * padded + unit).mul_add(value, sum);
+            }
+            let entries = self.starts[unit / T::LINE]..self.starts[unit / T::LINE + 1];
+            for (columns, weights) in self.columns[entries.clone()]
+                .chunks_exact(T::LINE)
+                .zip(recurrent[entries].chunks_exact(T::LINE))
+            {
+                let (columns, mut heard) = (&columns[unit % T::LINE..][..lanes], splat::<S, T>(simd, 0.0));
+                for lane in 0..lanes {
+                    heard[lane] = now[columns[lane] as usize & mask];
+                }
+                sum = load(simd, weights, unit % T::LINE).mul_add(heard, sum);
+            }
+            store(sum, next, unit);
+        }
+        let zero = splat::<S, T>(simd, 0.0);
+        for unit in (0..padded).step_by(lanes) {
+            let sum = load(simd, next, unit);
+            let mut value = match self.activation {
+                Activation::Tanh => tanh::<S, T>(simd, sum),
+                Activation::Relu => sum.simd_lt(zero).select(zero, sum),
+                Activation::Sigmoid => sigmoid::<S, T>(simd, sum),
+                Activation::Identity => sum,
+            };
+            if self.leak_rate != T::of(1.0) {
+                value = load(simd, now, unit).mul_add(T::of(1.0) - self.leak_rate, value * self.leak_rate);
+            }
+            store(value, next, unit);
+        }
+    }
+}

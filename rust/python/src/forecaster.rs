@@ -1,0 +1,147 @@
+//! The trained forecaster, on flat arrays.
+
+use esrnn_core::forecaster::{self, Request, Series, Settings};
+use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
+
+use crate::call::{Call, OrRaise};
+use crate::convert::Rows;
+
+fn parse_settings(json: &str) -> PyResult<Settings> {
+    let settings: Settings =
+        serde_json::from_str(json).map_err(|error| PyValueError::new_err(error.to_string()))?;
+    settings.check().or_raise()?;
+    Ok(settings)
+}
+
+/// Raises if a setting, given as JSON, is out of range.
+#[pyfunction]
+fn check_settings(settings: &str) -> PyResult<()> {
+    parse_settings(settings).map(drop)
+}
+
+/// The status that each series will get.
+#[pyfunction]
+fn series_statuses<'py>(py: Python<'py>, series: Rows) -> Bound<'py, PyArray1<i64>> {
+    PyArray1::from_iter(py, series.slices().into_iter().map(|values| Series::new(values).status() as i64))
+}
+
+/// Pairs each series with its flattened rows of regressors, and counts the work in values.
+fn pair<'a>(values: &'a Rows, regressors: Option<&'a Rows>) -> (Vec<Series<'a>>, usize) {
+    let mut series: Vec<_> = values.slices().into_iter().map(Series::new).collect();
+    series
+        .iter_mut()
+        .zip(regressors.map(Rows::slices).unwrap_or_default())
+        .for_each(|(one, rows)| one.regressors = rows);
+    let size = series.iter().map(|one| 20 + one.values.len() + one.regressors.len()).sum();
+    (series, size)
+}
+
+#[pyclass(frozen, module = "esrnn._core")]
+struct Model(forecaster::Model);
+
+#[pymethods]
+impl Model {
+    /// Rebuilds a model from the result of `__getnewargs__`.
+    #[new]
+    fn new(description: &str, weights: PyReadonlyArray1<f32>) -> PyResult<Self> {
+        forecaster::Model::from_parts(description, &weights.as_array().to_vec()).map(Self).or_raise()
+    }
+
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(String, Bound<'py, PyArray1<f32>>)> {
+        let (description, weights) = self.0.to_parts().or_raise()?;
+        Ok((description, PyArray1::from_vec(py, weights)))
+    }
+
+    #[staticmethod]
+    fn fit(
+        py: Python<'_>,
+        settings: &str,
+        series: Rows,
+        regressors: Option<Rows>,
+        threads: Option<usize>,
+        progress: Option<Py<PyAny>>,
+    ) -> PyResult<Self> {
+        let (settings, (series, size)) = (parse_settings(settings)?, pair(&series, regressors.as_ref()));
+        // Training reads each value at many origins.
+        let size = size * 100 * settings.effort.ceil() as usize;
+        let call = Call { size, threads, progress: progress.as_ref() };
+        call.run(py, |workers| forecaster::Model::fit(settings, &series, workers)).map(Self)
+    }
+
+    /// The tables (the point forecast, each quantile, each component) and the columns of the report.
+    #[allow(clippy::too_many_arguments)]
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        series: Rows,
+        regressors: Option<Rows>,
+        quantiles: Vec<f64>,
+        components: bool,
+        threads: Option<usize>,
+        progress: Option<Py<PyAny>>,
+    ) -> PyResult<Bound<'py, PyTuple>> {
+        let ((series, size), horizon) = (pair(&series, regressors.as_ref()), self.0.settings().horizon);
+        let call = Call { size: size + series.len() * horizon, threads, progress: progress.as_ref() };
+        let result =
+            call.run(py, |workers| self.0.predict(&series, &Request { quantiles, components }, workers))?;
+        let tables = std::iter::once(result.mean).chain(result.extras);
+        let tables = tables.map(|table| PyArray1::from_vec(py, table).reshape([series.len(), horizon]));
+        let (reports, columns) = (result.reports.iter(), PyDict::new(py));
+        let mut methods = Vec::new();
+        let method_codes = reports.clone().map(|report| {
+            let name = report.approach.map_or("none", |approach| approach.name());
+            methods.extend((!methods.contains(&name)).then_some(name));
+            methods.iter().position(|method| *method == name).unwrap_or(0) as u8
+        });
+        columns.set_item("method", PyArray1::from_iter(py, method_codes))?;
+        columns.set_item(
+            "status",
+            PyArray1::from_iter(py, reports.clone().map(|report| report.status as i64)),
+        )?;
+        columns.set_item(
+            "season_length",
+            PyArray1::from_iter(py, reports.clone().map(|report| report.period as i64)),
+        )?;
+        columns
+            .set_item("insample_mae", PyArray1::from_iter(py, reports.clone().map(|report| report.mae)))?;
+        columns.set_item("clipped", PyArray1::from_iter(py, reports.map(|report| report.clipped)))?;
+        (tables.collect::<PyResult<Vec<_>>>()?, columns, methods).into_pyobject(py)
+    }
+
+    fn fitted_values<'py>(
+        &self,
+        py: Python<'py>,
+        series: Rows,
+        regressors: Option<Rows>,
+        threads: Option<usize>,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let (series, size) = pair(&series, regressors.as_ref());
+        let values = Call { size, threads, progress: None }
+            .run(py, |workers| self.0.fitted_values(&series, workers))?;
+        Ok(PyArray1::from_vec(py, values))
+    }
+
+    #[getter]
+    fn horizon(&self) -> usize {
+        self.0.settings().horizon
+    }
+
+    #[getter]
+    fn periods(&self) -> Vec<usize> {
+        self.0.periods().to_vec()
+    }
+
+    #[getter]
+    fn scores(&self) -> Vec<(String, f64, f64)> {
+        self.0.scores().iter().map(|score| (score.name.clone(), score.error, score.weight)).collect()
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    crate::add_functions!(module: check_settings, series_statuses);
+    module.add("POOL_SERIES", forecaster::POOL_SERIES)?;
+    module.add_class::<Model>()
+}

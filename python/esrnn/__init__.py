@@ -14,9 +14,19 @@ __all__ = ["ESRNN", "Forecasts", "Runtime", "__version__", "forecast"]
 # Everything loads on first use, which keeps `import esrnn` quick.
 _HOMES = {"ESRNN": "forecaster", "Forecasts": "forecaster", "forecast": "forecaster", "Runtime": "runtime"}
 _MODULES = (
-    "adapters batch bias_correction errors esn forecaster forecasting global_residual metrics online per_frequency "
-    "regression"
-).split()
+    "adapters",
+    "batch",
+    "bias_correction",
+    "errors",
+    "esn",
+    "forecaster",
+    "forecasting",
+    "global_residual",
+    "metrics",
+    "online",
+    "per_frequency",
+    "regression",
+)
 
 
 def __getattr__(name: str) -> Any:

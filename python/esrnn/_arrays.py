@@ -55,7 +55,7 @@ def as_floats(values: Any, rank: int) -> Floats:
     if result.dtype.kind == "O":
         result = np.array([_element(value) for value in result.flat], dtype=np.float64).reshape(array.shape)
     with np.errstate(over="ignore"):
-        result = np.require(result, np.float64, "CA")
+        result = np.require(result, np.float64, ("C", "A"))
     if type(array) is not np.ndarray and np.ma.is_masked(array):
         return np.where(np.ma.getmaskarray(array), np.nan, result)
     return result
@@ -73,7 +73,17 @@ def as_offsets(offsets: Any) -> Integers:
         array = np.array([min(max(operator.index(offset), -1), 2**62) for offset in array], dtype=np.int64)
     if array.ndim != 1 or array.dtype.kind not in "iu":
         raise TypeError(f"offsets must be 1-D integers, got dtype {array.dtype} and shape {array.shape}")
-    return np.require(array, np.int64, "CA")
+    return np.require(array, np.int64, ("C", "A"))
+
+
+def integer(name: str, value: Any, least: int = 1, most: int = 2**63 - 1) -> int:
+    if not isinstance(value, numbers.Integral) or isinstance(value, bool):
+        raise TypeError(f"{name} must be an integer, got {value!r}")
+    if not least <= int(value) <= most:
+        raise ValueError(
+            f"{name} must be {f'at least {least}' if int(value) < least else f'at most {most}'}, got {value}"
+        )
+    return int(value)
 
 
 def thread_limit(n_jobs: int | None) -> int | None:

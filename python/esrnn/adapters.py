@@ -1,0 +1,88 @@
+"""esrnn as a model inside other libraries."""
+
+import copy
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from esrnn._arrays import Floats, as_floats
+from esrnn.forecaster import ESRNN
+from esrnn.forecaster.frames.read import read
+from esrnn.forecaster.frames.rows import Column
+from esrnn.forecaster.pipeline import complain
+from esrnn.forecaster.results import Bands
+
+__all__ = ["StatsForecastModel"]
+
+
+class StatsForecastModel:
+    """Stands in `StatsForecast(models=[...])`.
+
+    Args:
+        model: A trained `ESRNN`, whose corrector is then applied to each series. By default, the bare backbone.
+        season_length: The backbone's season; detected by default.
+        alias: The name of the forecast column.
+    """
+
+    def __init__(self, model: ESRNN | None = None, *, season_length: Any = None, alias: str = "ESRNN") -> None:
+        if model is not None and season_length is not None:
+            raise ValueError("a trained model has its own seasons; pass model or season_length, not both")
+        # Only the trained part is kept, so that StatsForecast's workers are not sent the history.
+        self._trained = None if model is None else model._fitted().trained
+        if self._trained and any(labels is not None for labels in self._trained.encoding.values()):
+            raise ValueError("StatsForecast passes only numbers, so the model may not have categorical regressors")
+        self.season_length, self.alias = season_length, alias
+        self.uses_exog = bool(self._trained and self._trained.encoding)
+        self._history: tuple[Floats, Floats | None] | None = None
+
+    def __repr__(self) -> str:
+        return self.alias
+
+    def new(self) -> Self:
+        return copy.copy(self)
+
+    def fit(self, y: Any, X: Any = None) -> Self:
+        self._history = np.array(as_floats(y, 1)), None if X is None else np.array(as_floats(X, 2))
+        return self
+
+    def _fitted(self) -> tuple[Floats, Floats | None]:
+        if self._history is None:
+            raise ValueError("the model is not fitted; call fit(y) first")
+        return self._history
+
+    def predict(self, h: int, X: Any = None, level: Any = None) -> dict[str, Floats]:
+        y, past = self._fitted()
+        return self.forecast(y, h, past, X, level)
+
+    def predict_in_sample(self, level: Any = None) -> dict[str, Floats]:
+        y, past = self._fitted()
+        result = self.forecast(y, 1, past, None if past is None else past[-1:], level, fitted=True)
+        return {name: values for name, values in result.items() if name.startswith("fitted")}
+
+    def forecast(
+        self, y: Any, h: int, X: Any = None, X_future: Any = None, level: Any = None, fitted: bool = False
+    ) -> dict[str, Floats]:
+        bands = Bands.parse(level)
+        backbone = ESRNN(h, season_length=self.season_length, corrector="none", n_jobs=1, progress=False)
+        trained = self._trained or backbone.fit(y)._fitted().trained
+        if h > trained.settings.h:
+            raise ValueError(f"the model was trained for h={trained.settings.h}, so it cannot forecast {h} steps")
+        rows, future = read(y, backbone._settings), None
+        if self.uses_exog:
+            names = list(trained.encoding)
+            if X is None or X_future is None or np.shape(X)[1] != len(names):
+                raise ValueError(f"the frame and X_df must have exactly the model's regressors, in order: {names}")
+            rows = replace(rows, regressors=dict(zip(names, map(Column, as_floats(X, 2).T), strict=True)))
+            future = np.pad(as_floats(X_future, 2), ((0, trained.settings.h - h), (0, 0)), mode="edge")[None]
+        grid = trained.checked_grid(rows)
+        prediction = trained.predict(grid, bands, future)
+        complain(rows, prediction.facts["status"], trained.settings.errors)
+        names = ["mean", *(name.lstrip("-") for name in bands.names("")[1:])]
+        result = {name: table[0, :h] for name, table in zip(names, prediction.tables, strict=True)}
+        if fitted:
+            values = result["fitted"] = trained.fitted_values(grid)
+            result |= {f"fitted-{name}": values + result[name][0] - result["mean"][0] for name in names[1:]}
+        return result
+
+    forward = forecast

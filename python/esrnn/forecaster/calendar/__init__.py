@@ -1,0 +1,1 @@
+"""Frequencies, time zones, and the regular grid that each series lies on."""

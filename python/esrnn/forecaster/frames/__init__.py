@@ -1,0 +1,1 @@
+"""Reads frames and arrays into sorted rows, and writes results back in the caller's library."""

@@ -1,0 +1,148 @@
+"""Reads one column of a frame. Ids and times are numbered first, so that slow work is done once for each value."""
+
+import contextlib
+import re
+from datetime import date, datetime
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from esrnn import _core
+from esrnn._arrays import Floats, Integers, as_floats
+from esrnn.errors import DataError, DataTypeError
+from esrnn.forecaster.calendar.clock import Clock, name_zone
+from esrnn.forecaster.frames.rows import Codes, Column
+
+_ADDRESS_SAMPLE = 1_000_000
+
+
+def _number(keys: NDArray[Any]) -> tuple[Codes, Codes]:
+    return _core.factorize(np.require(keys.view(np.int64) if keys.itemsize == 8 else keys, np.int64, ("C", "A")))
+
+
+def _number_pandas(column: Any) -> tuple[Codes, Codes]:
+    if column.dtype.name == "category":
+        return _number(column.cat.codes.to_numpy())
+    if getattr(column.dtype, "tz", None) is not None or column.dtype.name.startswith("period"):
+        return _number(column.array.asi8)
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iubM":
+        return _number(column.to_numpy())
+    if column.dtype == object or getattr(column.dtype, "storage", None) == "python":
+        # Repeated text is mostly one object, and addresses are far quicker to hash than strings.
+        addresses = np.frombuffer(np.ascontiguousarray(column.array).data, dtype=np.intp)
+        sample = addresses[:_ADDRESS_SAMPLE]
+        if len(_number(sample)[1]) < 0.9 * len(sample):
+            return _number(addresses)
+    return _number(column.factorize()[0])
+
+
+def factorize(series: "nw.Series[Any]") -> tuple[Codes, "nw.Series[Any]"]:
+    """A code for each row, and a value for each code. Several codes may have one value."""
+    native = series.to_native()
+    if series.implementation.is_pandas():
+        codes, firsts = _number_pandas(native)
+    elif series.implementation.is_polars():
+        plain = series.dtype.is_integer() or series.dtype.is_temporal()
+        # Among a million ids, the chance that two share a 64-bit hash is 3 in 100 million.
+        codes, firsts = _number(
+            (native.to_physical() if plain and not native.has_nulls() else native.hash()).to_numpy()
+        )
+    else:
+        encoded = native.dictionary_encode().combine_chunks()
+        codes, firsts = _number(encoded.indices.cast("int64").fill_null(-1).to_numpy())
+    return codes, series[firsts.astype(np.int64)]
+
+
+def _refuse_nulls(codes: Codes, distinct: "nw.Series[Any]") -> None:
+    nulls = distinct.is_null().to_numpy()
+    if distinct.dtype.is_float():
+        nulls = nulls | np.isnan(distinct.to_numpy())
+    if nulls.any():
+        raise DataError(f"column {distinct.name!r} is null in row {np.argmax(nulls[codes])}; fill or drop such rows")
+
+
+def read_ids(series: "nw.Series[Any]") -> tuple[Codes, NDArray[Any]]:
+    codes, distinct = factorize(series)
+    _refuse_nulls(codes, distinct)
+    if distinct.dtype.is_integer():
+        return codes, np.asarray(distinct.to_numpy())
+    return codes, np.fromiter(distinct.to_list(), object, len(distinct))
+
+
+def _parse_time(value: Any, name: str) -> date:
+    if isinstance(value, date):
+        return value
+    if isinstance(value, str):
+        text = value.strip()
+        with contextlib.suppress(ValueError):
+            text += {4: "-01-01", 7: "-01"}[len(text)] if re.fullmatch(r"\d{4}(-\d\d)?", text) else ""
+            return date.fromisoformat(text) if len(text) <= 10 else datetime.fromisoformat(text)
+    raise DataTypeError(f"column {name!r} holds {value!r}, which is not an integer, a date or ISO text (2024-01-31)")
+
+
+def _read_objects(values: list[Any], name: str, in_pandas: bool) -> tuple[Integers, Clock]:
+    if all(isinstance(value, int | np.integer) for value in values):
+        return np.array(values, dtype=np.int64), Clock("integer", dtype="int64" if in_pandas else "Int64")
+    times = [_parse_time(value, name) for value in values]
+    moments = [time for time in times if isinstance(time, datetime)]
+    if not moments and not (in_pandas and isinstance(values[0], str)):
+        return np.array(times, dtype="M8[D]").astype(np.int64), Clock("date")
+    zones = {name_zone(moment.tzinfo) if moment.tzinfo else None for moment in moments}
+    if zones - {None} and (None in zones or len(moments) < len(times)):
+        raise DataError(f"column {name!r} mixes times with and without a time zone")
+    local = np.array([time.replace(tzinfo=None) if isinstance(time, datetime) else time for time in times], "M8[us]")
+    zone = "UTC" if len(zones) > 1 else next(iter(zones), None)
+    if len(zones) > 1 and len({moment.time() for moment in moments}) == 1:
+        zone = None  # local dates whose offset follows daylight saving
+    if zone:
+        local -= np.array([moment.utcoffset() for moment in moments], dtype="m8[us]")
+    if in_pandas and np.datetime64("1700") < local.min() and local.max() < np.datetime64("2200"):
+        return local.astype("M8[ns]").astype(np.int64), Clock("datetime", "ns", zone)
+    return local.astype(np.int64), Clock("datetime", "us", zone)
+
+
+def read_times(series: "nw.Series[Any]") -> tuple[Codes, Integers, Clock]:
+    """A code for each row, a tick for each code, and the clock of the ticks."""
+    codes, distinct = factorize(series)
+    _refuse_nulls(codes, distinct)
+    dtype, native, in_pandas = distinct.dtype, distinct.to_native(), distinct.implementation.is_pandas()
+    own = str(native.type if distinct.implementation.is_pyarrow() else native.dtype)
+    arrow_backed = own if own.endswith("[pyarrow]") else None
+    if own.startswith("period["):
+        starts = native.dt.start_time.to_numpy().astype("M8[us]")
+        return codes, starts.astype(np.int64), Clock("period", "us", dtype=own[len("period[") : -1])
+    if dtype.is_integer() or dtype.is_float():
+        numbers = distinct.to_numpy()
+        if (odd := np.flatnonzero(~(np.abs(numbers) < 2**63) | (np.floor(numbers) != numbers) & dtype.is_float())).size:
+            raise DataTypeError(f"column {series.name!r} holds {numbers[odd[0]]}; times must be integers or dates")
+        return codes, numbers.astype(np.int64), Clock("integer", dtype=own)
+    if isinstance(dtype, nw.Datetime):
+        zone = name_zone(native.dtype.tz) if in_pandas and getattr(native.dtype, "tz", None) else dtype.time_zone
+        utc = distinct.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if zone else distinct
+        ticks = np.asarray(utc.to_numpy(), dtype=f"M8[{dtype.time_unit}]").astype(np.int64)
+        return codes, ticks, Clock("datetime", dtype.time_unit, zone, arrow_backed)
+    if dtype == nw.Date:
+        return codes, np.asarray(distinct.to_numpy(), dtype="M8[D]").astype(np.int64), Clock("date", dtype=arrow_backed)
+    return codes, *_read_objects(distinct.to_list(), series.name, in_pandas)
+
+
+def read_numbers(series: "nw.Series[Any]") -> Floats:
+    if series.dtype.is_numeric() or series.dtype == nw.Boolean:
+        return as_floats((series if series.dtype == nw.Float64 else series.cast(nw.Float64)).to_numpy(), 1)
+    try:
+        return as_floats(series.to_list(), 1)
+    except TypeError as error:
+        raise DataTypeError(f"column {series.name!r} must hold numbers: {error}") from None
+
+
+def read_regressor(series: "nw.Series[Any]") -> Column:
+    if series.dtype not in (nw.Categorical, nw.Enum):
+        with contextlib.suppress(DataTypeError):
+            return Column(read_numbers(series))
+    if series.dtype.is_temporal() or series.dtype.is_nested():
+        raise DataTypeError(f"regressor {series.name!r} is {series.dtype}; it must be numeric, boolean or categorical")
+    codes, distinct = factorize(series)
+    labels, inverse = np.unique([str(value) for value in distinct.to_list()], return_inverse=True)
+    return Column(np.where(distinct.is_null().to_numpy(), np.nan, inverse)[codes], tuple(labels.tolist()))

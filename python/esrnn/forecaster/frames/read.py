@@ -1,0 +1,104 @@
+"""Whatever a user passes as data, as `Rows`."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+
+from esrnn import _core
+from esrnn._arrays import Floats, as_floats, as_rows
+from esrnn.errors import DataError, DataTypeError
+from esrnn.forecaster.calendar.clock import Clock
+from esrnn.forecaster.frames.rows import Backend, Rows, Source, rank_ids
+from esrnn.forecaster.settings import Settings
+
+
+def is_dask(data: Any) -> bool:
+    return "dask.dataframe" in sys.modules and isinstance(data, sys.modules["dask.dataframe"].DataFrame)
+
+
+def read(data: Any, settings: Settings, *, keep: bool = False) -> Rows:
+    """With `keep`, the result shares no memory with `data`, so that it can be stored."""
+    if hasattr(data, "columns") or hasattr(data, "collect"):
+        return read_frame(data, settings, keep=keep)
+    if settings.regressors:
+        raise DataTypeError("regressors= names columns, so the data must be a frame")
+    try:
+        if isinstance(data, Mapping):
+            raise TypeError("got a dict")
+        y, offsets, many = _read_arrays(data, keep)
+    except TypeError as error:
+        raise DataTypeError(f"data must be a long frame, a sequence of numbers or many of those: {error}") from None
+    if not y.size:
+        raise DataError("the data is empty")
+    return Rows(Source("numpy", many), Clock("integer"), np.arange(len(offsets) - 1), offsets, y)
+
+
+def _read_arrays(data: Any, keep: bool) -> tuple[Floats, Any, bool]:
+    if isinstance(data, _core.Ragged):
+        return np.array(data.values) if keep else data.values, data.offsets, True
+    rows = as_rows(data)
+    if isinstance(rows, np.ndarray):
+        y = as_floats(rows, min(max(rows.ndim, 1), 2))
+        y = y.copy() if keep and np.may_share_memory(y, rows) else y
+        return y.ravel(), np.arange(len(np.atleast_2d(y)) + 1) * y.shape[-1], y.ndim == 2
+    if rows and (isinstance(rows[0], Sequence) or np.ndim(rows[0])):
+        series = [as_floats(row, 1) for row in rows]
+        return np.concatenate(series), np.cumsum([0, *map(len, series)]), True
+    return as_floats(rows, 1), np.array([0, len(rows)]), False
+
+
+def read_frame(data: Any, settings: Settings, *, keep: bool = False, what: str = "the data") -> Rows:
+    """Reads a long frame. `X_df`, named by `what`, needs no target."""
+    import narwhals as nw
+
+    from esrnn.forecaster.frames import columns
+
+    try:
+        frame = nw.from_native(data, eager_only=True)
+    except TypeError:
+        raise DataTypeError(
+            f"{what} must be a pandas, polars or PyArrow frame in memory, got {type(data).__name__}; collect it first"
+        ) from None
+    backend = str(frame.implementation)
+    if backend not in ("pandas", "polars", "pyarrow"):
+        raise DataTypeError(f"{what} is a {backend} frame; convert it to pandas, polars or PyArrow")
+    targets = [settings.target_col] if what == "the data" else []
+    needed = [settings.time_col, *targets, *settings.regressors]
+    if absent := [name for name in needed if name not in frame.columns]:
+        option = {settings.time_col: "time_col", settings.target_col: "target_col"}.get(absent[0], "regressors")
+        raise DataError(f"{what} has no column {absent[0]!r}, which {option}= names; it has {frame.columns[:20]}")
+    if len(frame) == 0:
+        raise DataError(f"{what} is empty")
+
+    source = Source(cast(Backend, backend), settings.id_col in frame.columns)
+    if source.has_ids:
+        native = frame.get_column(settings.id_col).to_native()
+        dtype = native.type if backend == "pyarrow" else native.dtype
+        order: Any = getattr(dtype, "categories", None)
+        source = replace(source, id_dtype=dtype, id_order=tuple(order.to_list()) if hasattr(order, "to_list") else None)
+        id_codes, ids = columns.read_ids(frame.get_column(settings.id_col))
+    elif settings.id_col != "unique_id":
+        raise DataError(f"{what} has no column {settings.id_col!r}, which id_col= names; it has {frame.columns[:20]}")
+    else:
+        id_codes, ids = np.zeros(len(frame), np.uint32), np.zeros(1, np.int64)
+    ids, id_ranks = rank_ids(ids, source.id_order)
+    time_codes, ticks, clock = columns.read_times(frame.get_column(settings.time_col))
+    ticks, time_ranks = np.unique(ticks, return_inverse=True)
+    order, offsets, times, repeat = _core.sort_rows((id_codes, id_ranks), (time_codes, time_ranks.astype(np.uint32)))
+
+    def in_order(values: Floats) -> Floats:
+        return _core.gather(values, order) if order is not None else values.copy() if keep else values
+
+    y = in_order(columns.read_numbers(frame.get_column(targets[0]))) if targets else np.zeros(len(frame))
+    regressors = {name: columns.read_regressor(frame.get_column(name)) for name in settings.regressors}
+    regressors = {name: replace(column, values=in_order(column.values)) for name, column in regressors.items()}
+    ignored = tuple(str(name) for name in frame.columns if name not in (settings.id_col, *needed))
+    rows = Rows(source, clock, ids, offsets, y, (ticks, times), regressors, ignored)
+    if repeat is not None:
+        hint = "" if source.has_ids else "; if it holds many series, name their column with id_col="
+        where = f"{rows.name(int(rows.series[repeat]))} at {clock.show(ticks[times[repeat]])}"
+        raise DataError(f"{what} has duplicate rows for {where}{hint}")
+    return rows

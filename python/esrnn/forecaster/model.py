@@ -1,0 +1,287 @@
+"""`ESRNN`, the public face of the forecaster."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from esrnn import _core, _storage
+from esrnn.errors import DataError, DataTypeError, NotFittedError
+from esrnn.forecaster import plot, regressors, store, validation
+from esrnn.forecaster.calendar.grid import Grid
+from esrnn.forecaster.calendar.positions import Timeline
+from esrnn.forecaster.frames.read import is_dask, read
+from esrnn.forecaster.frames.write import Times, write
+from esrnn.forecaster.pipeline import COMPONENTS, Prediction, Trained, complain, find_frequency
+from esrnn.forecaster.results import Bands, Summary
+from esrnn.forecaster.settings import Settings, several
+
+
+@dataclass(frozen=True)
+class _State:
+    """Replaced whole at the end of a call, so a call that fails changes nothing."""
+
+    trained: Trained
+    history: Grid | None
+    last: Any = None
+    """What `report` tells of: a prediction, a Dask frame, or `None` for the history."""
+    X_df: Any = None
+    """The future regressors that the history was last forecast with."""
+
+
+class ESRNN:
+    """Forecasts many series: a seasonal smoothing backbone for each, and one corrector for them all.
+
+    Args:
+        h: Steps to forecast.
+        freq: A pandas alias, a polars duration or an integer step. Inferred by default.
+        season_length: One period or several; 1 is no season. By default from `freq`, or detected.
+        backbone: The mean of the three drivers, the best in sample ("select"), or one by name.
+        corrector: What learns the backbone's errors. "auto" blends those that held-back origins favour.
+        regressors: Columns whose future is known and is passed as `X_df`.
+        effort: Scales the training budget.
+        gaps: What an absent time means. "auto" reads it as missing, unless the data looks like sales.
+        nonnegative: Whether to clip at zero. "auto" clips the series that were never negative.
+        errors: Whether a series that cannot be forecast gets nulls and a warning, or raises.
+        seed: With the data, decides every bit of the result on one machine.
+        n_jobs: Threads; every core by default.
+        progress: Whether long work shows a bar; by default on a terminal or in a notebook.
+    """
+
+    def __init__(
+        self,
+        h: int,
+        freq: str | int | None = None,
+        season_length: int | Sequence[int] | None = None,
+        *,
+        backbone: Literal["mean", "select", "holt", "damped", "theta"] = "mean",
+        corrector: Literal["auto", "none", "bias", "linear", "lstm", "esn"] = "auto",
+        regressors: Sequence[str] | None = None,
+        effort: float = 1.0,
+        gaps: Literal["auto", "missing", "zero"] = "auto",
+        nonnegative: Literal["auto"] | bool = "auto",
+        errors: Literal["warn", "raise"] = "warn",
+        seed: int = 0,
+        n_jobs: int | None = None,
+        id_col: str = "unique_id",
+        time_col: str = "ds",
+        target_col: str = "y",
+        alias: str = "ESRNN",
+        progress: bool | None = None,
+    ) -> None:
+        given = locals()
+        self._settings = Settings(**{name: given[name] for name in Settings.__dataclass_fields__})
+        self._state: _State | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        """The settings, by name."""
+        if name in Settings.__dataclass_fields__:
+            return getattr(self._settings, name)
+        raise AttributeError(f"'ESRNN' object has no attribute {name!r}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Any setting may change before `fit`; after it, only those that training does not depend on."""
+        if name not in Settings.__dataclass_fields__:
+            return super().__setattr__(name, value)
+        if self._state and name not in ("errors", "n_jobs", "progress", "alias", "id_col", "time_col", "target_col"):
+            raise AttributeError(f"{name} is fixed once the model is fitted; make a new model")
+        self._settings = replace(self._settings, **{name: value})
+        if self._state:
+            self._state = replace(self._state, trained=replace(self._state.trained, settings=self._settings))
+        return None
+
+    def __repr__(self) -> str:
+        defaults = asdict(ESRNN(1)._settings) | {"h": None}
+        changed = (f"{name}={value!r}" for name, value in asdict(self._settings).items() if value != defaults[name])
+        return f"ESRNN({', '.join(changed)})"
+
+    def _fitted(self) -> _State:
+        if self._state is None:
+            raise NotFittedError("the model is not fitted; call fit(data) first")
+        return self._state
+
+    def _grid(self, data: Any = None) -> Grid:
+        """The grid of `data`, or else the history."""
+        state = self._fitted()
+        if is_dask(data):
+            raise DataTypeError("only fit, predict and cross_validation take a Dask frame; compute it first")
+        if data is not None:
+            return state.trained.checked_grid(read(data, self._settings))
+        if state.history is None:
+            raise NotFittedError(
+                "the model holds no history (it was saved with history=False, or fitted on a Dask frame); "
+                "pass the series, as in predict(data)"
+            )
+        return state.history
+
+    def fit(self, data: Any) -> Self:
+        """Trains on a long frame, one sequence or many. Frequency, seasons and regressors are fixed from here on."""
+        settings = self._settings
+        if is_dask(data):
+            from esrnn.forecaster import distributed
+
+            self._state = _State(distributed.fit(settings, data), None, data)
+            return self
+        rows = read(data, settings, keep=True)
+        timeline = Timeline(rows)
+        trained = Trained.fit(settings, rows, find_frequency(timeline, settings))
+        regressors.check_kinds(rows, trained.encoding)
+        self._keep(trained, trained.grid(timeline))
+        return self
+
+    def _keep(self, trained: Trained, history: Grid) -> None:
+        if self._settings.errors == "raise":
+            complain(history.rows, _core.series_statuses(history.series), "raise")
+        self._state = _State(trained, history)
+
+    def predict(self, data: Any = None, *, level: Any = None, quantiles: Any = None, X_df: Any = None) -> Any:
+        """Forecasts the history, or the series of `data`, whether training saw them or not.
+
+        Args:
+            level: Interval levels in percent, such as [80, 95].
+            quantiles: Probabilities, such as [0.1, 0.9].
+            X_df: The regressors of each series for the next h times.
+
+        Returns:
+            A frame like the data's, with h rows for each series; for arrays, `Forecasts`.
+        """
+        state, bands, settings = self._fitted(), Bands.parse(level, quantiles), self._settings
+        regressors.check_given(X_df, state.trained.encoding)
+        if is_dask(data):
+            from esrnn.forecaster import distributed
+
+            result, last = distributed.predict(state.trained, data, bands, X_df), data
+        else:
+            grid = self._grid(data)
+            prediction = state.trained.predict(grid, bands, state.trained.future(grid, X_df))
+            if grid.rows.is_array:
+                result = bands.as_forecasts(prediction.tables, prediction.facts["status"], grid.rows.source.has_ids)
+            else:
+                result = prediction.frame(settings, bands.names(settings.alias))
+            complain(grid.rows, prediction.facts["status"], settings.errors)
+            last = replace(prediction, tables=[])
+        # Another thread may have refitted or updated the model meanwhile.
+        if (now := self._fitted()).history is state.history and now.trained is state.trained:
+            self._state = replace(now, last=last, X_df=X_df if data is None else now.X_df)
+        return result
+
+    def update(self, data: Any) -> Self:
+        """Adds new rows and series to the history, and replaces restated rows. The corrector is not retrained."""
+        trained, history = self._fitted().trained, self._grid().rows
+        new = read(data, self._settings)
+        regressors.check_kinds(new, trained.encoding)
+        self._keep(trained, trained.checked_grid(history.joined(new)))
+        return self
+
+    def cross_validation(
+        self, data: Any, *, n_windows: int = 1, step_size: int | None = None, level: Any = None, refit: bool = True
+    ) -> Any:
+        """Forecasts from `n_windows` past cutoffs, `step_size` (by default h) apart. The model is unchanged.
+
+        With `refit=False`, the corrector is trained once, at the first cutoff.
+        """
+        options = Bands.parse(level), n_windows, step_size, refit
+        if is_dask(data):
+            from esrnn.forecaster import distributed
+
+            return distributed.cross_validate(self._settings, data, *options)
+        return validation.cross_validate(self._settings, read(data, self._settings), *options)
+
+    def report(self) -> Any:
+        """A row for each series of the last fit or predict: its status, size, method, season and in-sample error."""
+        state = self._fitted()
+        if is_dask(state.last):
+            from esrnn.forecaster import distributed
+
+            return distributed.report(state.trained, state.last)
+        prediction: Prediction = state.last or state.trained.predict(self._grid(), Bands.parse(), None)
+        return prediction.report(self._settings)
+
+    def summary(self) -> Summary:
+        """What was inferred and chosen, and the held-back error of the backbone and of each corrector."""
+        trained = self._fitted().trained
+        return Summary(
+            h=self.h,
+            **trained.facts,
+            season_length=trained.core.periods or [1],
+            backbone=self.backbone,
+            corrector=self.corrector,
+            gaps="zero" if self.gaps == "zero" else "missing",
+            regressors=list(self.regressors),
+            held_back_error={name: error for name, error, _ in trained.core.scores},
+            weights={name: weight for name, _, weight in trained.core.scores},
+        )
+
+    def _forecast(self, grid: Grid, bands: Bands, X_df: Any, *, components: bool = False) -> Prediction:
+        trained = self._fitted().trained
+        regressors.check_given(X_df, trained.encoding)
+        return trained.predict(grid, bands, trained.future(grid, X_df), components=components)
+
+    def _remembered(self, X_df: Any, data: Any) -> Any:
+        return self._fitted().X_df if X_df is None and data is None else X_df
+
+    def components(self, data: Any = None, *, X_df: Any = None) -> Any:
+        """The forecast, and the `backbone`, `season`, `correction` (and `regressors`) that add up to it."""
+        prediction = self._forecast(self._grid(data), Bands.parse(), self._remembered(X_df, data), components=True)
+        return prediction.frame(self._settings, [self.alias, *COMPONENTS[: 4 if self.regressors else 3]])
+
+    def fitted_values(self, data: Any = None) -> Any:
+        """Each row of the history, with the seasonal backbone's one-step value for it."""
+        grid = self._grid(data)
+        rows, fitted = grid.rows, self._fitted().trained.fitted_values(grid)
+        columns: dict[str, Any] = {
+            self.time_col: Times(rows.ticks[rows.times]),
+            self.target_col: rows.y.copy(),
+            self.alias: fitted,
+        }
+        return write(rows, self.id_col, rows.series, columns)
+
+    def plot(self, ids: Any = None, level: Any = None, *, data: Any = None, X_df: Any = None) -> Any:
+        """A matplotlib figure of history, forecast and intervals, for these ids or else the first eight."""
+        grid, bands = self._grid(data), Bands.parse(level)
+        rows, wanted = grid.rows, several(ids)
+        series = np.arange(min(len(rows.ids), plot.DEFAULT_SERIES))
+        if wanted:
+            series = rows.find_series(np.fromiter(wanted, object))
+        if (series < 0).any():
+            raise DataError(f"there is no series {wanted[np.argmin(series)]!r} to plot")
+        if len(series) > plot.MAX_SERIES:
+            raise ValueError(f"a figure holds at most {plot.MAX_SERIES} series, got {len(series)}")
+        end = int(rows.ticks[-1]) if grid.fills_gaps and not rows.is_array else None
+        chosen = self._fitted().trained.grid(Timeline(rows.take(series)), end)
+        return plot.plot_forecasts(self._forecast(chosen, bands, self._remembered(X_df, data)), bands)
+
+    def save(self, path: _storage.PathLike, *, history: bool = True) -> None:
+        """Writes one file, atomically. Without its history, the loaded model needs `predict(data)`."""
+        state = self._fitted()
+        rows = state.history.rows if history and state.history else None
+        _storage.save(path, store.KIND, *store.to_parts(state.trained, rows))
+
+    @classmethod
+    def load(cls, path: _storage.PathLike) -> Self:
+        """Reads a saved model. No code in the file is run."""
+
+        def build(description: Any, arrays: _storage.Arrays) -> Any:
+            trained, rows = store.from_parts(description, arrays)
+            model = cls.__new__(cls)
+            model.__setstate__((trained.settings, trained, rows))
+            return model
+
+        loaded: Self = _storage.load(path, store.KIND, build)
+        return loaded
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        state = self._state
+        return self._settings, state and state.trained, state and state.history and state.history.rows
+
+    def __setstate__(self, parts: tuple[Any, ...]) -> None:
+        self._settings, trained, rows = parts
+        self._state = trained and _State(trained, rows and trained.checked_grid(rows))
+
+
+def forecast(data: Any, h: int, *, level: Any = None, quantiles: Any = None, X_df: Any = None, **settings: Any) -> Any:
+    """Fits an `ESRNN` with these settings and predicts, in one call."""
+    model = ESRNN(h, **settings)
+    Bands.parse(level, quantiles)
+    return model.fit(data).predict(data if is_dask(data) else None, level=level, quantiles=quantiles, X_df=X_df)

@@ -1,0 +1,93 @@
+"""Regressors as the columns of numbers that the core takes."""
+
+import warnings
+from collections import Counter
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from esrnn._arrays import Floats, Integers
+from esrnn.errors import DataError, DataTypeError, UnknownCategoryWarning
+from esrnn.forecaster.frames.read import read_frame
+from esrnn.forecaster.frames.rows import Rows
+from esrnn.forecaster.settings import Settings
+
+Census: TypeAlias = dict[str, Counter[str] | None]
+"""How often each category of each regressor occurs; `None` for a numeric one."""
+Encoding: TypeAlias = dict[str, list[str] | None]
+"""The categories of each regressor. The first, and commonest, is the baseline; each other gets a column."""
+
+
+def census(rows: Rows) -> Census:
+    counted: Census = dict.fromkeys(rows.regressors)
+    for name, column in rows.regressors.items():
+        if column.labels is not None:
+            counts = np.bincount(column.values[~np.isnan(column.values)].astype(np.intp), minlength=len(column.labels))
+            counted[name] = +Counter(dict(zip(column.labels, counts.tolist(), strict=True)))
+    return counted
+
+
+def choose_encoding(counted: Census) -> Encoding:
+    def by_count(counts: Counter[str]) -> list[str]:
+        return sorted(counts, key=lambda label: (-counts[label], label))
+
+    return {name: None if counts is None else by_count(counts) for name, counts in counted.items()}
+
+
+def width(encoding: Encoding) -> int:
+    return sum(1 if labels is None else len(labels[1:]) for labels in encoding.values())
+
+
+def check_kinds(rows: Rows, encoding: Encoding) -> None:
+    for name, labels in encoding.items():
+        column = rows.regressors[name]
+        if (column.labels is None) != (labels is None) and not np.isnan(column.values).all():
+            raise DataTypeError(
+                f"regressor {name!r} must be {'numeric' if labels is None else 'categorical'}, as in fit"
+            )
+        if (infinite := np.flatnonzero(np.isinf(column.values))).size:
+            series, time = int(rows.series[infinite[0]]), rows.ticks[rows.times[infinite[0]]]
+            raise DataError(f"regressor {name!r} is infinite for {rows.name(series)} at {rows.clock.show(time)}")
+
+
+def encode(rows: Rows, encoding: Encoding) -> Floats:
+    """A row of numbers for each row; NaN where a regressor is missing."""
+    check_kinds(rows, encoding)
+    blocks = [np.empty((len(rows.y), 0))]
+    for name, labels in encoding.items():
+        column = rows.regressors[name]
+        if labels is None:
+            blocks.append(column.values[:, None])
+            continue
+        codes = column.relabelled(labels)[:, None]
+        blocks.append(np.where(np.isnan(codes), np.nan, codes == np.arange(1, len(labels))))
+        if (unknown := np.flatnonzero(codes < 0)).size and column.labels:
+            label = column.labels[int(column.values[unknown[0]])]
+            message = f"regressor {name!r} has the category {label!r}, which fit never saw; it is given no effect"
+            warnings.warn(message, UnknownCategoryWarning, stacklevel=5)
+    return np.concatenate(blocks, axis=1)
+
+
+def check_given(X_df: Any, encoding: Encoding) -> None:
+    if X_df is None and encoding:
+        raise DataError(f"the model has regressors {list(encoding)}, so it needs their future values as X_df=")
+    if X_df is not None and not encoding:
+        raise DataError("X_df was given, but the model has no regressors; name their columns with regressors=")
+
+
+def read_future(X_df: Any, settings: Settings, encoding: Encoding, rows: Rows, ticks: Integers) -> Floats:
+    """The regressors of each series at each of its future `ticks`, as series × steps × columns."""
+    future = read_frame(X_df, settings, what="X_df").on_clock(rows.clock)
+    if rows.source.has_ids and not future.source.has_ids:
+        raise DataError(f"X_df has no column {settings.id_col!r}")
+    series = future.find_series(rows.ids) if rows.source.has_ids else np.zeros(1, np.int64)
+    if (absent := np.flatnonzero(series < 0)).size:
+        raise DataError(f"X_df has no rows for {rows.name(absent[0])} ({absent.size} series are missing)")
+    found = future.find(series, ticks)
+    faults = {"no row": found < 0}
+    faults |= {f"a null {name!r}": np.isnan(column.values[found]) for name, column in future.regressors.items()}
+    for fault, where in faults.items():
+        if where.any():
+            one, step = np.argwhere(where)[0]
+            raise DataError(f"X_df has {fault} for {rows.name(one)} at {rows.clock.show(ticks[one, step])}")
+    return encode(future, encoding)[found]

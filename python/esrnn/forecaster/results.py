@@ -1,0 +1,77 @@
+"""What the forecaster returns, other than frames, and the names of its interval columns."""
+
+import numbers
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from esrnn._arrays import Floats, Integers
+from esrnn._record import Record
+from esrnn.forecaster.settings import several
+
+
+class Forecasts(Record):
+    """The forecasts of arrays: h values for one series, or series × h. A refused series is NaN."""
+
+    __slots__ = ()
+    mean: Floats
+    lower: dict[float, Floats]
+    upper: dict[float, Floats]
+    quantiles: dict[float, Floats]
+    status: Integers | int
+
+
+class Summary(dict[str, Any]):
+    """What a fit inferred and chose. A dict that prints as a table."""
+
+    def __repr__(self) -> str:
+        lines = [f"{name:<16}{value}" for name, value in self.items() if name not in ("held_back_error", "weights")]
+        lines.append("held-back error, relative to the backbone's (weight in the forecast)")
+        lines += [
+            f"  {name:<14}{error:.3f} ({self['weights'][name]:.2f})" for name, error in self["held_back_error"].items()
+        ]
+        return "\n".join(lines)
+
+
+def _between(name: str, values: Any, low: float, high: float, example: str) -> list[float]:
+    given = several(values)
+    for value in given:
+        if not isinstance(value, numbers.Real) or isinstance(value, bool):
+            raise TypeError(f"{name} must hold numbers, such as {example}; got {value!r}")
+        if not low < float(value) < high:
+            raise ValueError(f"each of {name} must lie above {low} and below {high}, such as {example}; got {value}")
+    return sorted({value.item() if isinstance(value, np.generic) else value for value in given})
+
+
+@dataclass(frozen=True)
+class Bands:
+    """The intervals and quantiles that a call asks for."""
+
+    levels: list[float]
+    quantiles: list[float]
+
+    @classmethod
+    def parse(cls, level: Any = None, quantiles: Any = None) -> "Bands":
+        return cls(_between("level", level, 1, 100, "[80, 95]"), _between("quantiles", quantiles, 0, 1, "[0.1, 0.9]"))
+
+    @property
+    def probabilities(self) -> list[float]:
+        tails = [(100 - level) / 200 for level in self.levels]
+        return [*reversed(tails), *((100 + level) / 200 for level in self.levels), *self.quantiles]
+
+    def names(self, alias: str) -> list[str]:
+        """The point forecast's column, then one for each probability."""
+        lower, upper = ([f"{alias}-{side}-{level}" for level in self.levels] for side in ("lo", "hi"))
+        return [alias, *reversed(lower), *upper, *(f"{alias}-ql{quantile}" for quantile in self.quantiles)]
+
+    def enclose(self, tables: list[Floats]) -> None:
+        """Makes intervals hold the point forecast, which for intermittent demand can lie above a high quantile."""
+        for upper in tables[1 + len(self.levels) : 1 + 2 * len(self.levels)]:
+            np.maximum(upper, tables[0], out=upper)
+
+    def as_forecasts(self, tables: list[Floats], status: Integers, many: bool) -> Forecasts:
+        parts = iter(tables if many else [table[0] for table in tables])
+        mean = next(parts)
+        groups = ({key: next(parts) for key in keys} for keys in (self.levels[::-1], self.levels, self.quantiles))
+        return Forecasts(mean, *groups, status if many else int(status[0]))

@@ -1,0 +1,158 @@
+"""The built-in models. Their state, and the calls made for each event, are native."""
+
+from typing import Any
+
+from esrnn import _core
+from esrnn._core import real
+from esrnn.online import _arguments
+from esrnn.online.base import BaseForecaster, BaseRegressor
+
+
+def runs_natively(model: Any, native: type) -> bool:
+    """Whether `model` is built on `native`, with none of its calls for each event overridden."""
+    names = [name for name in ("learn_one", "forecast_one", "predict_one") if hasattr(native, name)]
+    return isinstance(model, native) and all(
+        getattr(type(model), name) is getattr(native, name) and name not in vars(model) for name in names
+    )
+
+
+def _spread(residual_alpha: float, min_scale: float) -> tuple[float, float]:
+    return real("residual_alpha", residual_alpha), real("min_scale", min_scale)
+
+
+class _Native:
+    """What the built-in models do alike with their native state."""
+
+    _settings: Any
+    _configure: Any
+    _dump: Any
+    _restore: Any
+
+    @property
+    def residual_alpha(self) -> float:
+        return float(self._settings[-1][0])
+
+    @property
+    def min_scale(self) -> float:
+        return float(self._settings[-1][1])
+
+    def reset(self) -> None:
+        """Restores the just-constructed state."""
+        self._configure(*self._settings)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _blank, (type(self),), self.__getstate__()
+
+    def __getstate__(self) -> tuple[str, dict[str, Any]]:
+        return self._dump(), vars(self).copy()
+
+    def __setstate__(self, state: tuple[str, dict[str, Any]]) -> None:
+        self._restore(state[0])
+        vars(self).update(state[1])
+
+
+def _blank(cls: Any) -> Any:
+    return cls.__new__(cls)
+
+
+class _Seasonal(_core.SeasonalModel, _Native, BaseForecaster):
+    @property
+    def season_length(self) -> int:
+        return int(self._settings[0])
+
+    @property
+    def horizon(self) -> int:  # type: ignore[override]
+        return int(self._settings[1])
+
+    def learn_many(self, y: Any) -> None:
+        """`learn_one` for each value. If it raises, nothing has changed."""
+        if runs_natively(self, _core.SeasonalModel):
+            self._learn_many(_arguments.column("y", y))
+        else:
+            super().learn_many(y)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(season_length={self.season_length}, horizon={self.horizon})"
+
+
+class SeasonalNaive(_Seasonal):
+    """Repeats the last season. It is ready after two seasons."""
+
+    def __init__(
+        self, season_length: int = 1, *, horizon: int = 1, residual_alpha: float = 0.05, min_scale: float = 1e-6
+    ) -> None:
+        sizes = _arguments.count("season_length", season_length), _arguments.count("horizon", horizon)
+        self._configure(*sizes, None, _spread(residual_alpha, min_scale))
+
+
+class HoltWinters(_Seasonal):
+    """An additive level, trend and season. It is ready after two seasons."""
+
+    def __init__(
+        self,
+        season_length: int,
+        *,
+        horizon: int = 1,
+        alpha: float = 0.2,
+        beta: float = 0.05,
+        gamma: float = 0.1,
+        residual_alpha: float = 0.05,
+        min_scale: float = 1e-6,
+    ) -> None:
+        sizes = _arguments.count("season_length", season_length), _arguments.count("horizon", horizon)
+        weights = real("alpha", alpha), real("beta", beta), real("gamma", gamma)
+        self._configure(*sizes, weights, _spread(residual_alpha, min_scale))
+
+    @property
+    def alpha(self) -> float:
+        return float(self._settings[2][0])
+
+    @property
+    def beta(self) -> float:
+        return float(self._settings[2][1])
+
+    @property
+    def gamma(self) -> float:
+        return float(self._settings[2][2])
+
+
+class RLSRegressor(_core.Regressor, _Native, BaseRegressor):
+    """Recursive least squares with forgetting, whose covariance cannot wind up."""
+
+    def __init__(
+        self,
+        *,
+        forgetting: float = 0.999,
+        delta: float = 1000.0,
+        fit_intercept: bool = True,
+        residual_alpha: float = 0.05,
+        min_scale: float = 1e-6,
+    ) -> None:
+        if not isinstance(fit_intercept, bool):
+            raise ValueError(f"fit_intercept must be True or False, got {fit_intercept!r}")
+        spread = _spread(residual_alpha, min_scale)
+        self._configure(real("forgetting", forgetting), real("delta", delta), fit_intercept, spread)
+
+    @property
+    def forgetting(self) -> float:
+        return float(self._settings[0])
+
+    @property
+    def delta(self) -> float:
+        return float(self._settings[1])
+
+    @property
+    def fit_intercept(self) -> bool:
+        return bool(self._settings[2])
+
+    def learn_many(self, X: Any, y: Any) -> None:
+        """`learn_one` for each row of a frame or a dict of columns. If it raises, nothing has changed."""
+        if runs_natively(self, _core.Regressor):
+            targets = _arguments.column("y", y)
+            self._stream(_arguments.covariates(_arguments.table("X", X), len(targets)), targets, None, True)
+        else:
+            super().learn_many(X, y)
+
+    def __repr__(self) -> str:
+        settings = f"forgetting={self.forgetting:g}, delta={self.delta:g}, fit_intercept={self.fit_intercept}"
+        return f"{type(self).__name__}({settings})"

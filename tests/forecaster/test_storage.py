@@ -1,0 +1,125 @@
+import json
+import pickle
+import subprocess
+import sys
+import zlib
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from esrnn import ESRNN, _core, _storage, esn
+from esrnn.errors import NotFittedError
+from helpers import DATA, assert_same, cyclic, long, sales, split
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory):
+    """The path of a small model with every kind of part."""
+    path = tmp_path_factory.mktemp("models") / "small.esrnn"
+    frame = sales(4, 24).assign(kind=lambda frame: np.where(frame.promo, "on", "off"))
+    ESRNN(2, season_length=1, corrector="bias", regressors=["price", "kind"]).fit(frame).save(path)
+    return path
+
+
+@pytest.mark.parametrize("corrector", ["auto", "esn", "none"])
+def test_a_loaded_model_gives_the_same_bits(corrector, tmp_path):
+    frame = long(cyclic(60, 40))
+    model = ESRNN(4, corrector=corrector, effort=0.2).fit(frame)
+    model.save(tmp_path / "model")
+    for copy in (ESRNN.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
+        assert_same(copy.predict(level=[80]), model.predict(level=[80]))
+        assert copy.summary() == model.summary()
+    assert safetensors.numpy.load_file(tmp_path / "model")["y"].tolist() == frame.y.tolist()
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+def test_a_model_without_its_history(tmp_path):
+    y = cyclic(5)
+    model = ESRNN(4).fit(y)
+    model.save(tmp_path / "full")
+    model.save(tmp_path / "bare", history=False)
+    bare = ESRNN.load(tmp_path / "bare")
+    assert bare.predict(y) == model.predict() == ESRNN.load(tmp_path / "full").predict()
+    with pytest.raises(NotFittedError, match=r"predict\(data\)"):
+        bare.predict()
+
+
+@pytest.mark.parametrize("name", ["auto", "esn"])
+def test_version_1_still_opens(name):
+    model = ESRNN.load(DATA / f"forecaster-{name}-v1.esrnn")
+    expected = json.loads((DATA / "expected-v1.json").read_text())[name]
+    future = split(sales(12, 44), 4)[1] if model.regressors else None
+    assert model.predict(level=[80], X_df=future).iloc[:8, 2:].to_numpy() == pytest.approx(np.array(expected), rel=1e-4)
+
+
+def test_every_truncation_and_byte_flip_is_refused(small, tmp_path):
+    whole, path = small.read_bytes(), tmp_path / "damaged"
+    for at in range(len(whole)):
+        for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 1 << at % 8]) + whole[at + 1 :]):
+            with pytest.raises(ValueError, match="damaged"):
+                _core.decode_model("forecaster", damaged)
+    path.write_bytes(whole + b" ")
+    with pytest.raises(ValueError, match="cannot load.*damaged"):
+        ESRNN.load(path)
+
+
+def leaves(value, path=()):
+    children = value.items() if isinstance(value, dict) else enumerate(value[:2]) if isinstance(value, list) else ()
+    return [path] * bool(path) + [leaf for key, child in children for leaf in leaves(child, (*path, key))]
+
+
+ODD = st.sampled_from([None, True, -1, 0, 1, 3, 10**6, 2**63, 1e300, "", "x", [], [0], [2, 2], {}])
+
+
+@settings(max_examples=500)
+@pytest.mark.filterwarnings("ignore")
+@given(data=st.data())
+def test_a_file_that_is_wrong_under_a_valid_checksum_raises_or_works(small, data):
+    description, arrays = _storage.load(small, "forecaster", lambda *parts: parts)
+    if data.draw(st.booleans()):
+        *parents, key = data.draw(st.sampled_from(leaves(description)))
+        node = description
+        for parent in parents:
+            node = node[parent]
+        node[key] = data.draw(ODD)
+    else:
+        name = data.draw(st.sampled_from(sorted(arrays)))
+        array = arrays[name]
+        arrays[name] = data.draw(
+            st.sampled_from([array[1:], array[::-1], array * 100, array[None], array.astype("f4")])
+        )
+    _storage.save(path := small.with_name("fuzzed"), "forecaster", description, arrays)
+    try:
+        model = ESRNN.load(path)
+    except ValueError as error:
+        assert "cannot load" in str(error)
+    else:
+        assert len(model.report()) > 0 if description["history"] else model.summary()
+
+
+def test_a_newer_version_and_another_kind(small, tmp_path):
+    newer = small.read_bytes().replace(b'"format_version":"1"', b'"format_version":"2"')
+    at = newer.index(b'"checksum":"') + 12
+    checksum = zlib.crc32(newer[:at] + b"0" * 8 + newer[at + 8 :])
+    (tmp_path / "newer").write_bytes(newer[:at] + b"%08x" % checksum + newer[at + 8 :])
+    with pytest.raises(ValueError, match="version 2.*newer esrnn"):
+        ESRNN.load(tmp_path / "newer")
+    with pytest.raises(ValueError, match="forecaster, not esn"):
+        esn.load(small)
+
+
+def test_a_save_that_is_killed_midway_leaves_the_old_file(small, tmp_path):
+    (path := tmp_path / "model").write_bytes(b"the old file")
+    script = """
+import resource, signal, sys, esrnn
+model = esrnn.ESRNN.load(sys.argv[1])
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+model.save(sys.argv[2])
+"""
+    assert subprocess.run([sys.executable, "-B", "-c", script, small, path]).returncode < 0
+    assert path.read_bytes() == b"the old file"
+    assert sorted(file.stat().st_size for file in tmp_path.iterdir()) == [12, 1000]

@@ -9,9 +9,7 @@ from tables import duration, seconds, table
 
 def measure(data):
     def batched(series, n_jobs):
-        return seconds(
-            lambda: [batch.backbone_forecast(series, method, data.h, n_jobs=n_jobs) for method in range(3)], 9
-        )
+        return seconds(lambda: batch.select_backbone(series, data.h, n_jobs=n_jobs), 15)
 
     peers = AutoETS(model="AAN", damped=False), AutoETS(model="AAN", damped=True), OptimizedTheta()
     theirs = seconds(lambda: [model.forecast(y, data.h) for y in data.train for model in peers], 1)

@@ -7,6 +7,52 @@ from typing_extensions import disjoint_base
 
 from esrnn._arrays import Floats, Integers, Numbers, Values
 
+__all__ = [
+    "Calibrator",
+    "Forecast",
+    "MAX_UNITS",
+    "Model",
+    "POOL_SERIES",
+    "Ragged",
+    "Regressor",
+    "Reservoir",
+    "STATUS_CODES",
+    "SeasonalModel",
+    "__version__",
+    "check_settings",
+    "decode_model",
+    "drive",
+    "drive_many",
+    "encode_model",
+    "esn_run",
+    "esn_train",
+    "esrnn_apply_bias",
+    "esrnn_apply_correction",
+    "esrnn_apply_linear_correction",
+    "esrnn_bias_mean",
+    "esrnn_method_name",
+    "esrnn_residual",
+    "esrnn_scaled_window",
+    "esrnn_window_scale",
+    "factorize",
+    "fc_status_name",
+    "gather",
+    "hash_texts",
+    "instruction_sets",
+    "interval",
+    "nonconformity",
+    "predict",
+    "readout_apply",
+    "readout_fit",
+    "real",
+    "ridge",
+    "series_statuses",
+    "sort_rows",
+    "spacings",
+    "stable_hashes",
+    "use_instruction_set",
+]
+
 _Codes: TypeAlias = NDArray[np.uint32]
 _Array: TypeAlias = NDArray[Any]
 _Progress: TypeAlias = Callable[[float], None] | None
@@ -52,12 +98,13 @@ def predict(X: Numbers, coefficients: Numbers, intercept: float) -> Values: ...
 def esrnn_apply_linear_correction(backbone: Numbers, X: Numbers, coefficients: Numbers, intercept: float) -> Values: ...
 
 # Rows of a long table
-def factorize(keys: Integers) -> tuple[_Codes, _Codes]: ...
+def hash_texts(text: NDArray[np.uint8], ends: Integers, threads: int | None) -> Integers: ...
+def factorize(keys: Integers, threads: int | None) -> tuple[_Codes, _Codes]: ...
 def sort_rows(
-    series: tuple[_Codes, _Codes], times: tuple[_Codes, _Codes]
+    series: tuple[_Codes, _Codes], times: tuple[_Codes, _Codes], threads: int | None
 ) -> tuple[_Codes | None, Integers, _Codes, int | None]: ...
-def gather(values: Floats, order: _Codes) -> Floats: ...
-def spacing(times: _Codes, offsets: Integers, positions: Integers) -> Integers: ...
+def gather(values: Floats, order: _Codes, threads: int | None) -> Floats: ...
+def spacings(times: _Codes, offsets: Integers, positions: Integers) -> Integers: ...
 def stable_hashes(values: list[Any]) -> NDArray[np.uint64]: ...
 
 # The forecaster

@@ -1,6 +1,7 @@
 //! Turns the rows of a long table, in any order, into series. Time and memory are linear in the rows.
 
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::threads::Workers;
 use crate::{Result, ensure};
@@ -13,13 +14,15 @@ fn shard_size(rows: usize, workers: &Workers) -> usize {
     rows.div_ceil(workers.threads()).max(SHARD)
 }
 
-/// Numbers the distinct keys in order of appearance. Returns each row's number, and each number's first row.
-pub fn factorize(keys: &[i64], workers: &Workers) -> Result<(Vec<u32>, Vec<u32>)> {
+/// Numbers the distinct keys in order of appearance. Writes each row's number to `codes`, and returns
+/// each number's first row.
+pub fn factorize(keys: &[i64], codes: &mut [u32], workers: &Workers) -> Result<Vec<u32>> {
     ensure!(keys.len() < ABSENT as usize, "a table may have at most 2^32 − 2 rows, got {}", keys.len());
     if keys.is_sorted_by(|a, b| a < b) {
-        return Ok(((0..keys.len() as u32).collect(), (0..keys.len() as u32).collect()));
+        codes.iter_mut().zip(0..).for_each(|(code, row)| *code = row);
+        return Ok(codes.to_vec());
     }
-    let (mut codes, size) = (vec![0; keys.len()], shard_size(keys.len(), workers));
+    let size = shard_size(keys.len(), workers);
     let shards = workers.map(keys.chunks(size).zip(codes.chunks_mut(size)), |(keys, codes)| {
         let (mut numbers, mut found, mut previous) = (FxHashMap::default(), Vec::new(), None);
         for (row, (&key, code)) in keys.iter().zip(codes).enumerate() {
@@ -47,7 +50,18 @@ pub fn factorize(keys: &[i64], workers: &Workers) -> Result<(Vec<u32>, Vec<u32>)
     workers.map(codes.chunks_mut(size).zip(translations).skip(1), |(codes, translation)| {
         codes.iter_mut().for_each(|code| *code = translation[*code as usize]);
     })?;
-    Ok((codes, firsts))
+    Ok(firsts)
+}
+
+/// Writes a 64-bit hash of each text. Text `i` is `bytes[ends[i]..ends[i + 1]]`.
+pub fn hash_texts(bytes: &[u8], ends: &[i64], hashes: &mut [i64], workers: &Workers) -> Result<()> {
+    let size = shard_size(hashes.len(), workers);
+    workers.map(hashes.chunks_mut(size).enumerate(), |(shard, hashes)| {
+        for (hash, ends) in hashes.iter_mut().zip(ends[shard * size..].windows(2)) {
+            *hash = xxh3_64(bytes.get(ends[0] as usize..ends[1] as usize).unwrap_or_default()) as i64;
+        }
+    })?;
+    Ok(())
 }
 
 /// A column of codes, and the rank of each code in sorted order. Codes may share a rank.
@@ -149,21 +163,32 @@ fn place_on_grid(series: Ranked, times: Ranked, workers: &Workers) -> Result<Opt
 }
 
 /// `values[order]`, on threads: a shuffled read is bound by memory latency, not bandwidth.
-pub fn gather(values: &[f64], order: &[u32], workers: &Workers) -> Result<Vec<f64>> {
-    let (mut gathered, size) = (vec![0.0; order.len()], shard_size(order.len(), workers));
+pub fn gather(values: &[f64], order: &[u32], gathered: &mut [f64], workers: &Workers) -> Result<()> {
+    let size = shard_size(order.len(), workers);
     workers.map(gathered.chunks_mut(size).zip(order.chunks(size)), |(slots, order)| {
         slots.iter_mut().zip(order).for_each(|(slot, &row)| *slot = values[row as usize]);
     })?;
-    Ok(gathered)
+    Ok(())
 }
 
 fn common_divisor(a: i64, b: i64) -> i64 {
     if b == 0 { a } else { common_divisor(b, a % b) }
 }
 
-/// How one series' times are spaced: the greatest common divisor of its steps, the least step, how
-/// often that occurs, and the greatest step. All zero for a single time.
-pub fn spacing(times: &[u32], positions: &[i64]) -> [i64; 4] {
+/// For each series, whose times rise and index `positions`: the greatest common divisor of its steps, the least
+/// step, how often that occurs, and the greatest step. All zero for a single time.
+pub fn spacings(times: &[u32], offsets: &[i64], positions: &[i64]) -> Vec<[i64; 4]> {
+    let (mut all, mut previous): (Vec<[i64; 4]>, &[u32]) = (Vec::new(), &[]);
+    for ends in offsets.windows(2) {
+        let own = &times[ends[0] as usize..ends[1] as usize];
+        // Most series have the very times of the one before.
+        all.push(all.last().copied().filter(|_| own == previous).unwrap_or_else(|| spacing(own, positions)));
+        previous = own;
+    }
+    all
+}
+
+fn spacing(times: &[u32], positions: &[i64]) -> [i64; 4] {
     let (mut divisor, mut least, mut count, mut greatest) = (0, i64::MAX, 0, 0);
     for pair in times.windows(2) {
         let step =

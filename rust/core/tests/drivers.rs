@@ -27,7 +27,7 @@ proptest! {
             let expected: Vec<_> = prefixes.iter().map(|prefix| fit_one(method, prefix)).collect();
             for set in InstructionSet::available() {
                 set.make_ceiling();
-                prop_assert_eq!(&fit_many(method, &prefixes, threads, &Workers::new(Some(threads))).unwrap(), &expected);
+                prop_assert_eq!(&fit_many(&[(method, &prefixes)], threads, &Workers::new(Some(threads))).unwrap()[0], &expected);
             }
         }
     }

@@ -9,7 +9,7 @@ from esrnn import _core
 from esrnn._arrays import Integers
 from esrnn.forecaster.calendar.clock import NANOSECONDS, Clock
 from esrnn.forecaster.calendar.frequency import FIRST_WEEKDAY, LAST_WEEKDAY, Frequency, Kind
-from esrnn.forecaster.frames.rows import Rows
+from esrnn.forecaster.frames.rows import Codes, Rows
 
 _PREFERRED_ANCHORS = (31, *range(1, 31), FIRST_WEEKDAY, LAST_WEEKDAY)
 
@@ -46,7 +46,7 @@ class Spacing:
     """For each series, the steps between its times. All zero for a series of one value."""
 
     def __init__(self, rows: Rows, positions: Integers) -> None:
-        numbers = _core.spacing(rows.times, rows.offsets, positions).reshape(-1, 4)
+        numbers = _core.spacings(rows.times, rows.offsets, positions).reshape(-1, 4)
         self.divisor, self.least, self.least_count, self.greatest = numbers.T
 
 
@@ -115,11 +115,19 @@ class Timeline:
         ticks_in_unit = {"day": 1, "business": 1.4, "month": 30.436875}.get(kind, 0) * clock.day or 1
         reach = self.rows.ticks[last] + steps[..., [0, -1]] * float(step * ticks_in_unit)
         clock.check_reach(reach.min(), reach.max())
-        positions: Integers = start + steps * step
+        anchors = self.anchors(frequency)[:, None]
+        if steps.ndim == 1 and np.ptp(last) == np.ptp(anchors) == 0:  # one row serves series that end alike
+            start, last, anchors = start[:1], last[:1], anchors[:1]
+        ticks = self._ticks_at(start + steps * step, kind, last, anchors)
+        return np.broadcast_to(ticks, (len(self.rows.ids), ticks.shape[1]))
+
+    def _ticks_at(self, positions: Integers, kind: Kind, last: Codes, anchors: Integers) -> Integers:
+        """Dates keep the time of day of their series' last."""
+        clock = self.clock
         if kind in ("integer", "time"):
             return positions
         if kind == "month":
-            positions = _anchored_day(positions, self.anchors(frequency)[:, None])
+            positions = _anchored_day(positions, anchors)
         elif kind == "business":
             positions = positions // 5 * 7 + positions % 5 - 3
         return clock.from_local(positions * clock.day + self.local[last] % clock.day)

@@ -15,43 +15,53 @@ from esrnn.errors import DataError, DataTypeError
 from esrnn.forecaster.calendar.clock import Clock, name_zone
 from esrnn.forecaster.frames.rows import Codes, Column
 
-_ADDRESS_SAMPLE = 1_000_000
+_ADDRESS_SAMPLE = 200_000
 
 
-def _number(keys: NDArray[Any]) -> tuple[Codes, Codes]:
-    return _core.factorize(np.require(keys.view(np.int64) if keys.itemsize == 8 else keys, np.int64, ("C", "A")))
-
-
-def _number_pandas(column: Any) -> tuple[Codes, Codes]:
+def _keys_of_pandas(column: Any, threads: int | None) -> Any:
     if column.dtype.name == "category":
-        return _number(column.cat.codes.to_numpy())
+        return column.cat.codes.to_numpy()
+    if getattr(column.dtype, "storage", None) == "pyarrow":
+        return _keys_of_arrow(column.array.__arrow_array__(), threads)
     if getattr(column.dtype, "tz", None) is not None or column.dtype.name.startswith("period"):
-        return _number(column.array.asi8)
+        return column.array.asi8
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iubM":
-        return _number(column.to_numpy())
+        return column.to_numpy()
     if column.dtype == object or getattr(column.dtype, "storage", None) == "python":
         # Repeated text is mostly one object, and addresses are far quicker to hash than strings.
-        addresses = np.frombuffer(np.ascontiguousarray(column.array).data, dtype=np.intp)
-        sample = addresses[:_ADDRESS_SAMPLE]
-        if len(_number(sample)[1]) < 0.9 * len(sample):
-            return _number(addresses)
-    return _number(column.factorize()[0])
+        objects = np.ascontiguousarray(column.array)
+        sample = np.frombuffer(objects[:_ADDRESS_SAMPLE].data, dtype=np.intp).astype(np.int64)
+        if len(_core.factorize(sample, threads)[1]) < 0.95 * len(sample):
+            return np.frombuffer(objects.data, dtype=np.intp)
+    return column.factorize()[0]
 
 
-def factorize(series: "nw.Series[Any]") -> tuple[Codes, "nw.Series[Any]"]:
-    """A code for each row, and a value for each code. Several codes may have one value."""
+def _keys_of_arrow(column: Any, threads: int | None) -> Any:
+    kind = str(column.type)
+    if not column.null_count and kind.startswith(("timestamp", "date32", "int")):
+        return column.cast("int32" if kind.startswith("date32") else "int64").to_numpy()
+    if column.null_count or kind not in ("string", "large_string"):
+        return column.dictionary_encode().combine_chunks().indices.cast("int64").fill_null(-1).to_numpy()
+    text = column.cast("large_string")
+    text = text.chunk(0) if text.num_chunks == 1 else text.combine_chunks()
+    _, ends, letters = text.buffers()
+    own_ends = np.frombuffer(ends, np.int64, len(text) + 1, 8 * text.offset)
+    return _core.hash_texts(np.frombuffer(letters or b"", np.uint8), own_ends, threads)
+
+
+def factorize(series: "nw.Series[Any]", threads: int | None) -> tuple[Codes, "nw.Series[Any]"]:
+    """A code for each row, and a value for each code. Several codes may have one value.
+
+    Arrow and polars text is told apart by 64-bit hashes. Among a million ids, two collide 3 times in 100 million.
+    """
     native = series.to_native()
-    if series.implementation.is_pandas():
-        codes, firsts = _number_pandas(native)
-    elif series.implementation.is_polars():
-        plain = series.dtype.is_integer() or series.dtype.is_temporal()
-        # Among a million ids, the chance that two share a 64-bit hash is 3 in 100 million.
-        codes, firsts = _number(
-            (native.to_physical() if plain and not native.has_nulls() else native.hash()).to_numpy()
-        )
+    if series.implementation.is_polars():
+        plain = (series.dtype.is_integer() or series.dtype.is_temporal()) and not native.has_nulls()
+        keys = (native.to_physical() if plain else native.hash()).to_numpy()
     else:
-        encoded = native.dictionary_encode().combine_chunks()
-        codes, firsts = _number(encoded.indices.cast("int64").fill_null(-1).to_numpy())
+        keys = (_keys_of_pandas if series.implementation.is_pandas() else _keys_of_arrow)(native, threads)
+    keys = np.require(keys.view(np.int64) if keys.itemsize == 8 else keys, np.int64, ("C", "A"))
+    codes, firsts = _core.factorize(keys, threads)
     return codes, series[firsts.astype(np.int64)]
 
 
@@ -63,8 +73,8 @@ def _refuse_nulls(codes: Codes, distinct: "nw.Series[Any]") -> None:
         raise DataError(f"column {distinct.name!r} is null in row {np.argmax(nulls[codes])}; fill or drop such rows")
 
 
-def read_ids(series: "nw.Series[Any]") -> tuple[Codes, NDArray[Any]]:
-    codes, distinct = factorize(series)
+def read_ids(series: "nw.Series[Any]", threads: int | None) -> tuple[Codes, NDArray[Any]]:
+    codes, distinct = factorize(series, threads)
     _refuse_nulls(codes, distinct)
     if distinct.dtype.is_integer():
         return codes, np.asarray(distinct.to_numpy())
@@ -103,9 +113,9 @@ def _read_objects(values: list[Any], name: str, in_pandas: bool) -> tuple[Intege
     return local.astype(np.int64), Clock("datetime", "us", zone)
 
 
-def read_times(series: "nw.Series[Any]") -> tuple[Codes, Integers, Clock]:
+def read_times(series: "nw.Series[Any]", threads: int | None) -> tuple[Codes, Integers, Clock]:
     """A code for each row, a tick for each code, and the clock of the ticks."""
-    codes, distinct = factorize(series)
+    codes, distinct = factorize(series, threads)
     _refuse_nulls(codes, distinct)
     dtype, native, in_pandas = distinct.dtype, distinct.to_native(), distinct.implementation.is_pandas()
     own = str(native.type if distinct.implementation.is_pyarrow() else native.dtype)
@@ -137,12 +147,12 @@ def read_numbers(series: "nw.Series[Any]") -> Floats:
         raise DataTypeError(f"column {series.name!r} must hold numbers: {error}") from None
 
 
-def read_regressor(series: "nw.Series[Any]") -> Column:
+def read_regressor(series: "nw.Series[Any]", threads: int | None) -> Column:
     if series.dtype not in (nw.Categorical, nw.Enum):
         with contextlib.suppress(DataTypeError):
             return Column(read_numbers(series))
     if series.dtype.is_temporal() or series.dtype.is_nested():
         raise DataTypeError(f"regressor {series.name!r} is {series.dtype}; it must be numeric, boolean or categorical")
-    codes, distinct = factorize(series)
+    codes, distinct = factorize(series, threads)
     labels, inverse = np.unique([str(value) for value in distinct.to_list()], return_inverse=True)
     return Column(np.where(distinct.is_null().to_numpy(), np.nan, inverse)[codes], tuple(labels.tolist()))

@@ -73,27 +73,30 @@ def read_frame(data: Any, settings: Settings, *, keep: bool = False, what: str =
     if len(frame) == 0:
         raise DataError(f"{what} is empty")
 
+    threads = settings.threads
     source = Source(cast(Backend, backend), settings.id_col in frame.columns)
     if source.has_ids:
         native = frame.get_column(settings.id_col).to_native()
         dtype = native.type if backend == "pyarrow" else native.dtype
         order: Any = getattr(dtype, "categories", None)
         source = replace(source, id_dtype=dtype, id_order=tuple(order.to_list()) if hasattr(order, "to_list") else None)
-        id_codes, ids = columns.read_ids(frame.get_column(settings.id_col))
+        id_codes, ids = columns.read_ids(frame.get_column(settings.id_col), threads)
     elif settings.id_col != "unique_id":
         raise DataError(f"{what} has no column {settings.id_col!r}, which id_col= names; it has {frame.columns[:20]}")
     else:
         id_codes, ids = np.zeros(len(frame), np.uint32), np.zeros(1, np.int64)
     ids, id_ranks = rank_ids(ids, source.id_order)
-    time_codes, ticks, clock = columns.read_times(frame.get_column(settings.time_col))
+    time_codes, ticks, clock = columns.read_times(frame.get_column(settings.time_col), threads)
     ticks, time_ranks = np.unique(ticks, return_inverse=True)
-    order, offsets, times, repeat = _core.sort_rows((id_codes, id_ranks), (time_codes, time_ranks.astype(np.uint32)))
+    order, offsets, times, repeat = _core.sort_rows(
+        (id_codes, id_ranks), (time_codes, time_ranks.astype(np.uint32)), threads
+    )
 
     def in_order(values: Floats) -> Floats:
-        return _core.gather(values, order) if order is not None else values.copy() if keep else values
+        return _core.gather(values, order, threads) if order is not None else values.copy() if keep else values
 
     y = in_order(columns.read_numbers(frame.get_column(targets[0]))) if targets else np.zeros(len(frame))
-    regressors = {name: columns.read_regressor(frame.get_column(name)) for name in settings.regressors}
+    regressors = {name: columns.read_regressor(frame.get_column(name), threads) for name in settings.regressors}
     regressors = {name: replace(column, values=in_order(column.values)) for name, column in regressors.items()}
     ignored = tuple(str(name) for name in frame.columns if name not in (settings.id_col, *needed))
     rows = Rows(source, clock, ids, offsets, y, (ticks, times), regressors, ignored)

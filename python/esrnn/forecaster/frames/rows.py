@@ -48,17 +48,18 @@ def rank_ids(ids: NDArray[Any], order: Sequence[Any] | None) -> tuple[NDArray[An
     if ids.dtype != object and order is None:
         distinct, ranks = np.unique(ids, return_inverse=True)
         return distinct, ranks.astype(np.uint32)
-    values = ids.tolist()
+    keys = ids.tolist()
+    if order is not None:
+        keys = list(map(dict(zip(order, range(len(order)), strict=True)).get, keys))
     try:
-        present = dict.fromkeys(values)
-        ordered = sorted(present) if order is None else [value for value in order if value in present]
+        by_rank = np.array(sorted(range(len(keys)), key=keys.__getitem__))
     except TypeError:
-        kinds = ", ".join(sorted({type(value).__name__ for value in values}))
-        raise DataTypeError(
-            f"the ids must be of one type that sorts, such as text or integers; found {kinds}"
-        ) from None
-    index = dict(zip(ordered, range(len(ordered)), strict=True))
-    return np.fromiter(ordered, ids.dtype, len(ordered)), np.fromiter(map(index.get, values), np.uint32, len(values))
+        kinds = ", ".join(sorted({type(key).__name__ for key in keys}))
+        raise DataTypeError(f"the ids must be of one type that sorts, such as text; found {kinds}") from None
+    ordered, ranks = ids[by_rank], np.empty(len(ids), np.uint32)
+    is_new = np.append(True, ordered[1:] != ordered[:-1])
+    ranks[by_rank] = np.cumsum(is_new) - 1
+    return ordered[is_new], ranks
 
 
 @dataclass(frozen=True)
@@ -166,7 +167,7 @@ class Rows:
         ticks, time_ranks = np.unique(np.concatenate([self.ticks, new.ticks]), return_inverse=True)
         series = np.concatenate([self.series, new.series + len(self.ids)]).astype(np.uint32)
         times = np.concatenate([self.times, new.times + np.uint32(len(self.ticks))])
-        order, offsets, times, repeat = _core.sort_rows((series, id_ranks), (times, time_ranks.astype(np.uint32)))
+        order, offsets, times, repeat = _core.sort_rows((series, id_ranks), (times, time_ranks.astype(np.uint32)), 1)
 
         def join(old: Floats, added: Floats) -> Floats:
             return np.concatenate([old, added])[slice(None) if order is None else order]

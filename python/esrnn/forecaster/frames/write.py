@@ -122,7 +122,7 @@ def write(rows: Rows, id_col: str, series: Integers, columns: Mapping[str, NDArr
     built = {id_col: writer.ids(rows.ids, series)} if rows.source.has_ids else {}
     for name, column in columns.items():
         if isinstance(column, Times):
-            built[name] = writer.times(np.ascontiguousarray(column.ticks, np.int64).ravel(), rows.clock)
+            built[name] = writer.times(column.ticks.astype(np.int64, order="C").ravel(), rows.clock)
         else:
             values = np.array(column.names, dtype=object)[column.codes] if isinstance(column, Labels) else column
             built[name] = writer.values(values.ravel())

@@ -41,21 +41,27 @@ impl Batch {
         }
     }
 
+    /// For each method, the outcome for each series.
     fn outcomes(
         &self,
-        method: Method,
+        methods: &[Method],
         series: &[&[f64]],
         horizon: i64,
         workers: &Workers,
-    ) -> Result<Vec<Outcome>> {
-        let admitted: Vec<_> = series.iter().map(|&y| method.admit(y, horizon).map(|()| y)).collect();
-        let jobs: Vec<_> = admitted.iter().map(|y| y.unwrap_or_default()).collect();
-        let fits = fit_many(method, &jobs, workers.threads(), workers)?;
+    ) -> Result<Vec<Vec<Outcome>>> {
+        let admit = |method: &Method| series.iter().map(|&y| method.admit(y, horizon).map(|()| y)).collect();
+        let admitted: Vec<Vec<_>> = methods.iter().map(admit).collect();
+        let jobs: Vec<Vec<_>> =
+            admitted.iter().map(|own| own.iter().map(|y| y.unwrap_or_default()).collect()).collect();
+        let batches: Vec<_> = methods.iter().copied().zip(jobs.iter().map(Vec::as_slice)).collect();
         let mut scratch = vec![0.0; self.width];
+        let mut project =
+            |(y, fit): (std::result::Result<_, _>, _)| y.and_then(|_| Fit::project(fit, &mut scratch));
+        let fits = fit_many(&batches, workers.threads(), workers)?;
         Ok(admitted
             .into_iter()
             .zip(fits)
-            .map(|(y, fit)| y.and_then(|_| Fit::project(fit, &mut scratch)))
+            .map(|(own, fits)| own.into_iter().zip(fits).map(&mut project).collect())
             .collect())
     }
 }
@@ -68,7 +74,7 @@ pub fn forecast(series: &[&[f64]], method_id: i64, horizon: i64, workers: &Worke
         return Ok(batch);
     };
     for block in series.chunks(BLOCK) {
-        for outcome in batch.outcomes(method, block, horizon, workers)? {
+        for outcome in batch.outcomes(&[method], block, horizon, workers)?.remove(0) {
             batch.push(method_id, outcome, 0.0);
         }
     }
@@ -79,8 +85,7 @@ pub fn forecast(series: &[&[f64]], method_id: i64, horizon: i64, workers: &Worke
 pub fn select(series: &[&[f64]], horizon: i64, workers: &Workers) -> Result<Batch> {
     let mut batch = Batch::new(series.len(), horizon)?;
     for block in series.chunks(BLOCK) {
-        let by_method = Method::ALL.iter().map(|&method| batch.outcomes(method, block, horizon, workers));
-        let by_method = by_method.collect::<Result<Vec<_>>>()?;
+        let by_method = batch.outcomes(&Method::ALL, block, horizon, workers)?;
         for row in 0..block.len() {
             let fitted =
                 by_method.iter().zip(0..).filter_map(|(outcomes, id)| Some((id, outcomes[row].ok()?)));

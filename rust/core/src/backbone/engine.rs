@@ -41,54 +41,61 @@ pub fn fit_one(method: Method, y: &[f64]) -> Option<Fit> {
     }
 }
 
-/// [`fit_one`] for every series, bit for bit, on at most `threads` threads. A series that is too short
-/// for `method` gets `None`.
+/// [`fit_one`] for every series of every batch, bit for bit, on at most `threads` threads. A series that is
+/// too short for its method gets `None`.
 pub fn fit_many(
-    method: Method,
-    series: &[&[f64]],
+    batches: &[(Method, &[&[f64]])],
     threads: usize,
     workers: &Workers,
-) -> Result<Vec<Option<Fit>>> {
+) -> Result<Vec<Vec<Option<Fit>>>> {
+    let queues: Vec<_> = batches.iter().map(|&(method, series)| queues(method, series, workers)).collect();
+    let values: usize = batches.iter().flat_map(|batch| batch.1).map(|y| y.len()).sum();
+    let started = AtomicUsize::new(0);
+    let finished = workers.broadcast(threads.min(values / VALUES_PER_THREAD), || {
+        // Lanes stand empty while a thread's last fits of a batch finish. Threads that start on
+        // different batches share fewer of them, so they pay for that less often.
+        let first = started.fetch_add(1, Relaxed);
+        let turns = (first..first + batches.len()).map(|turn| turn % batches.len());
+        turns.map(|batch| (batch, drain(batches[batch].0, &queues[batch]))).collect::<Vec<_>>()
+    });
+    workers.check()?;
+    let mut fits: Vec<_> = batches.iter().map(|batch| vec![None; batch.1.len()]).collect();
+    for (batch, found) in finished.into_iter().flatten() {
+        found.into_iter().for_each(|(job, fit)| fits[batch][job] = Some(fit));
+    }
+    Ok(fits)
+}
+
+/// The jobs to fit one by one, and those to fit in lanes.
+fn queues<'a>(method: Method, series: &'a [&'a [f64]], workers: &'a Workers) -> [Queue<'a>; 2] {
     let mut order: Vec<usize> =
         (0..series.len()).filter(|&i| series[i].len() >= method.min_length()).collect();
-    order.sort_unstable_by_key(|&i| Reverse(series[i].len()));
+    order.sort_by_cached_key(|&i| Reverse(series[i].len()));
     let length = |rank: usize| order.get(rank).map_or(0, |&i| series[i].len());
     let pairs_from = order.partition_point(|&i| series[i].len() > 2);
     let lanes_from =
         (0..pairs_from).take_while(|&rank| 2 * length(rank + MIN_COMPANY - 1) < length(rank)).count();
-    let alone = [&order[..lanes_from], &order[pairs_from..]].concat();
-    let alone = Queue { series, order: &alone, next: AtomicUsize::new(0), workers };
-    let together = Queue { order: &order[lanes_from..pairs_from], next: AtomicUsize::new(0), ..alone };
+    let together = order.drain(lanes_from..pairs_from).collect();
+    [order, together].map(|order| Queue { series, order, next: AtomicUsize::new(0), workers })
+}
 
-    let values: usize = series.iter().map(|y| y.len()).sum();
-    let finished = workers.broadcast(threads.min(values / VALUES_PER_THREAD), || {
-        let mut fits = Vec::new();
-        while let Some(&[job]) = alone.take(1) {
-            fits.extend(fit_one(method, series[job]).map(|fit| (job, fit)));
-        }
-        match method {
-            Method::Holt => {
-                dispatch!(simd => search_lanes::<_, HOLT>(Wide::zero(simd), &together, &mut fits))
-            }
-            Method::Damped => {
-                dispatch!(simd => search_lanes::<_, DAMPED>(Wide::zero(simd), &together, &mut fits))
-            }
-            Method::Theta => dispatch!(simd => theta_lanes(Wide::zero(simd), &together, &mut fits)),
-        }
-        fits
-    });
-    workers.check()?;
-    let mut fits = vec![None; series.len()];
-    for (job, fit) in finished.into_iter().flatten() {
-        fits[job] = Some(fit);
+fn drain(method: Method, [alone, together]: &[Queue; 2]) -> Vec<(usize, Fit)> {
+    let mut fits = Vec::new();
+    while let Some(&[job]) = alone.take(1) {
+        fits.extend(fit_one(method, alone.series[job]).map(|fit| (job, fit)));
     }
-    Ok(fits)
+    match method {
+        Method::Holt => dispatch!(simd => search_lanes::<_, HOLT>(Wide::zero(simd), together, &mut fits)),
+        Method::Damped => dispatch!(simd => search_lanes::<_, DAMPED>(Wide::zero(simd), together, &mut fits)),
+        Method::Theta => dispatch!(simd => theta_lanes(Wide::zero(simd), together, &mut fits)),
+    }
+    fits
 }
 
 /// Jobs that threads share, longest first.
 struct Queue<'a> {
     series: &'a [&'a [f64]],
-    order: &'a [usize],
+    order: Vec<usize>,
     next: AtomicUsize,
     workers: &'a Workers,
 }

@@ -6,11 +6,15 @@ use crate::Result;
 use crate::linalg::{Strided, multiply};
 use crate::random::Rng;
 use crate::simd::{Aligned, Real};
-use crate::stats::{dot, range};
+use crate::stats::{dot, mean, range};
 use crate::threads::Workers;
 
 const SQUARINGS: i32 = 24;
-const STEPS: usize = 4000;
+/// Iteration ends at the first of these at which the estimate has moved by less than `SETTLED`.
+const CHECKPOINTS: [usize; 4] = [960, 1920, 3840, 7680];
+const SETTLED: f64 = 1e-4;
+/// Steps between rescalings. Odd, so that it does not lock onto the swing of a negative or imaginary eigenvalue.
+const STRIDE: usize = 3;
 
 pub fn spectral_radius(matrix: &Sparse, workers: &Workers) -> Result<f64> {
     let (low, high) = range(&matrix.values);
@@ -70,13 +74,21 @@ fn by_iterating(recurrent: Sparse, workers: &Workers) -> Result<f64> {
         Weights::<f64>::new(&Reservoir::new(recurrent, zeros.clone(), zeros, 1.0, Activation::Identity)?);
     let (mut state, mut rng) = (State::new(&weights), Rng::new(0, 0));
     state.values_mut().fill_with(|| rng.signed());
-    let (mut log_length, mut quarters) = (0.0, [0.0; 4]);
-    for step in 0..STEPS {
-        workers.check()?;
-        weights.step(&mut state, &[], &[]);
-        let Some(growth) = normalise(state.values_mut()) else { return Ok(f64::NEG_INFINITY) };
-        log_length += growth;
-        quarters[4 * step / STEPS] += log_length / (STEPS / 4) as f64;
+    let (mut log_lengths, mut log_length, mut estimate) = (Vec::new(), 0.0, f64::NAN);
+    for steps in CHECKPOINTS {
+        while log_lengths.len() * STRIDE < steps {
+            workers.check()?;
+            (0..STRIDE).for_each(|_| weights.step(&mut state, &[], &[]));
+            let Some(growth) = normalise(state.values_mut()) else { return Ok(f64::NEG_INFINITY) };
+            log_length += growth;
+            log_lengths.push(log_length);
+        }
+        let quarters: Vec<f64> =
+            log_lengths.chunks(log_lengths.len() / 4).map(|quarter| mean(quarter.iter().copied())).collect();
+        let previous = std::mem::replace(&mut estimate, (quarters[3] - quarters[1]) / (steps / 2) as f64);
+        if (estimate - previous).abs() < SETTLED {
+            break;
+        }
     }
-    Ok((quarters[3] - quarters[1]) / (STEPS / 2) as f64)
+    Ok(estimate)
 }

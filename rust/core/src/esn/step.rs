@@ -104,6 +104,11 @@ impl<T: Real> Weights<T> {
         let (lanes, padded) = (Vector::<S, T>::LEN, T::padded(self.units));
         let (recurrent, dense, mask) = (&self.recurrent[..], &self.dense[..], now.len() - 1);
         let now = &now[..=mask];
+        let mut only = [<Vector<S, T> as SimdBase<S>>::Mask::splat(simd, false); 16];
+        for lane in 0..lanes {
+            // Hidden from the optimiser, which would turn constant masks back into shuffles.
+            only[lane] = SimdMask::from_bitmask(simd, std::hint::black_box(1 << lane));
+        }
         for unit in (0..padded).step_by(lanes) {
             let mut sum = load(simd, dense, unit);
             for (input, &value) in feedback.iter().chain(driver).enumerate() {
@@ -114,9 +119,16 @@ impl<T: Real> Weights<T> {
                 .chunks_exact(T::LINE)
                 .zip(recurrent[entries].chunks_exact(T::LINE))
             {
-                let (columns, mut heard) = (&columns[unit % T::LINE..][..lanes], splat::<S, T>(simd, 0.0));
-                for lane in 0..lanes {
-                    heard[lane] = now[columns[lane] as usize & mask];
+                let columns = &columns[unit % T::LINE..][..lanes];
+                let mut heard = Vector::<S, T>::splat(simd, now[columns[0] as usize & mask]);
+                for lane in 1..lanes {
+                    let value = now[columns[lane] as usize & mask];
+                    // With AVX-512 a masked broadcast from memory is one instruction, and quicker than a gather.
+                    if lanes == T::LINE {
+                        heard = only[lane].select(Vector::<S, T>::splat(simd, value), heard);
+                    } else {
+                        heard[lane] = value;
+                    }
                 }
                 sum = load(simd, weights, unit % T::LINE).mul_add(heard, sum);
             }

@@ -107,8 +107,8 @@ pub fn fit_origins(context: Context, cuts: &[(&Prepared, usize)], workers: &Work
     };
     let inputs: Vec<Vec<f64>> = origins.iter().zip(&units).map(normalise).collect();
     let jobs: Vec<&[f64]> = inputs.iter().map(Vec::as_slice).collect();
-    for method in Method::ALL {
-        let fits = fit_many(method, &jobs, 1, workers)?;
+    let batches = Method::ALL.map(|method| (method, jobs.as_slice()));
+    for (method, fits) in Method::ALL.into_iter().zip(fit_many(&batches, 1, workers)?) {
         for ((origin, fit), &(zero, unit)) in origins.iter_mut().zip(fits).zip(&units) {
             if let Some(fit) = fit {
                 let (l0, level) = (zero + unit * fit.l0, zero + unit * fit.level);

@@ -1,8 +1,10 @@
 //! Dense linear algebra: one product kernel, and the one ridge solver built on it.
 
 mod cholesky;
+mod dots;
 mod gemm;
 mod ridge;
 
+pub use dots::add_dots;
 pub use gemm::{Strided, multiply, multiply_add};
 pub use ridge::{Linear, Moments, Ridge};

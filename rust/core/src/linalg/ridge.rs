@@ -1,7 +1,7 @@
 //! Ridge regression from running sums, so that memory does not grow with the rows.
 
 use super::cholesky::{Cholesky, MinimumNorm, Upper};
-use super::{Strided, multiply_add};
+use super::{Strided, add_dots, multiply_add};
 use crate::simd::{Aligned, Real, dispatch};
 use crate::stats;
 use crate::threads::Workers;
@@ -38,11 +38,8 @@ impl Linear {
 
     /// Writes the outputs for one row of inputs.
     pub fn apply(&self, x: &[f64], outputs: &mut [f64]) {
-        for ((output, weights), intercept) in
-            outputs.iter_mut().zip(self.weights.chunks(x.len())).zip(&self.intercepts)
-        {
-            *output = stats::dot(weights, x) + intercept;
-        }
+        outputs.copy_from_slice(&self.intercepts);
+        add_dots(&self.weights, x, outputs);
     }
 }
 
@@ -51,12 +48,12 @@ impl Linear {
 pub struct Moments {
     inputs: usize,
     outputs: usize,
-    /// Subtracted from every row, so that columns far from zero keep their digits. `None`: no intercept.
-    shift: Option<Vec<f64>>,
+    /// Subtracted from every row, so that columns far from zero keep their digits.
+    shift: Vec<f64>,
+    intercept: bool,
     sums: Upper,
     panels: Aligned<f64>,
     buffered: usize,
-    row: Vec<f64>,
 }
 
 impl Moments {
@@ -65,7 +62,9 @@ impl Moments {
         let size = inputs + outputs + 1;
         let padded = size.next_multiple_of(PANEL);
         let (sums, panels) = (Upper::zeros(f64::padded(size)), Aligned::zeros(padded * BLOCK));
-        Self { inputs, outputs, shift: typical, sums, panels, buffered: 0, row: vec![0.0; padded] }
+        let intercept = typical.is_some();
+        let shift = typical.unwrap_or_else(|| vec![0.0; inputs + outputs]);
+        Self { inputs, outputs, shift, intercept, sums, panels, buffered: 0 }
     }
 
     /// Adds rows `(x, y, weight)`, spreading wide products over `workers`.
@@ -85,21 +84,33 @@ impl Moments {
 
     #[inline(always)]
     fn buffer<T: Real>(&mut self, x: &[T], y: &[T], weight: f64) {
-        for (part, start) in [(x, 0), (y, self.inputs)] {
-            let row = self.row[start..].iter_mut().zip(part);
-            match &self.shift {
-                Some(shift) => {
-                    row.zip(&shift[start..]).for_each(|((slot, &value), shift)| *slot = value.into() - shift)
+        let (root, at) = (weight.sqrt(), self.buffered * PANEL);
+        let panels = &mut self.panels[..];
+        for (panel, (x, shift)) in
+            panels.chunks_mut(PANEL * BLOCK).zip(x.chunks(PANEL).zip(self.shift.chunks(PANEL)))
+        {
+            let (slots, whole) = (&mut panel[at..at + x.len()], x.len() / 8 * 8);
+            // Groups of a known size become vector instructions; a loop this short would not.
+            for ((slots, x), shift) in slots
+                .as_chunks_mut::<8>()
+                .0
+                .iter_mut()
+                .zip(x.as_chunks::<8>().0)
+                .zip(shift.as_chunks::<8>().0)
+            {
+                let mut group = [0.0; 8];
+                for i in 0..8 {
+                    group[i] = root * (x[i].into() - shift[i]);
                 }
-                None => row.for_each(|(slot, &value)| *slot = value.into()),
+                *slots = group;
+            }
+            for i in whole..x.len() {
+                slots[i] = root * (x[i].into() - shift[i]);
             }
         }
-        self.row[self.inputs + self.outputs] = 1.0;
-        let root = weight.sqrt();
-        for (panel, values) in self.panels.chunks_mut(PANEL * BLOCK).zip(self.row.as_chunks::<PANEL>().0) {
-            for (slot, value) in panel[self.buffered * PANEL..][..PANEL].iter_mut().zip(values) {
-                *slot = root * value;
-            }
+        let rest = y.iter().zip(&self.shift[self.inputs..]).map(|(&y, shift)| y.into() - shift).chain([1.0]);
+        for (column, value) in (self.inputs..).zip(rest) {
+            panels[column / PANEL * PANEL * BLOCK + at + column % PANEL] = root * value;
         }
         self.buffered += 1;
     }
@@ -143,12 +154,12 @@ impl Moments {
 
     fn shifted_mean(&self, column: usize) -> f64 {
         let ones = self.inputs + self.outputs;
-        if self.shift.is_some() { self.sums.get(column, ones) / self.sums.get(ones, ones) } else { 0.0 }
+        if self.intercept { self.sums.get(column, ones) / self.sums.get(ones, ones) } else { 0.0 }
     }
 
     /// The mean of a column of `[x, y]`; zero without an intercept.
     pub fn mean(&self, column: usize) -> f64 {
-        self.shift.as_ref().map_or(0.0, |shift| shift[column] + self.shifted_mean(column))
+        self.shift[column] + self.shifted_mean(column)
     }
 
     /// The sum of products of two columns of `[x, y]`, about their means.

@@ -1,7 +1,7 @@
 //! Ridge regression of one target on a matrix in memory.
 
 use super::arithmetic::finite;
-use crate::linalg::Moments;
+use crate::linalg::{Moments, add_dots};
 use crate::stats::{all_finite, dot, mean, sum_pairs};
 use crate::threads::Workers;
 
@@ -73,13 +73,10 @@ pub fn ridge_regression(x: Matrix, y: &[f64], alpha: f64, workers: &Workers) -> 
     let fitted = moments.fit(&ridge);
 
     let (coefficients, intercept) = (fitted.weights, fitted.intercepts[0]);
-    let mut residuals = y.to_vec();
-    let subtract_fitted = |(shard, residuals): (usize, &mut [f64])| {
-        for (residual, i) in residuals.iter_mut().zip(shard * shard_rows..) {
-            *residual -= dot(x.row(i), &coefficients) + intercept;
-        }
-    };
-    workers.map(residuals.chunks_mut(shard_rows).enumerate(), subtract_fitted).ok()?;
+    let mut residuals: Vec<f64> = y.iter().map(|y| y - intercept).collect();
+    let negated: Vec<f64> = coefficients.iter().map(|coefficient| -coefficient).collect();
+    let shards = x.values.chunks(shard_rows * x.columns).zip(residuals.chunks_mut(shard_rows));
+    workers.map(shards, |(rows, residuals)| add_dots(rows, &negated, residuals)).ok()?;
     let average = moments.mean(x.columns);
     let (unexplained, total) = (dot(&residuals, &residuals), sum_pairs(y, y, |y, _| (y - average).powi(2)));
     let r_squared = if total > 0.0 { 1.0 - unexplained / total } else { f64::from(unexplained == 0.0) };

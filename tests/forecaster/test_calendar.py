@@ -151,3 +151,8 @@ def test_an_absent_row_is_a_missing_value():
     frame = long(seasonal(3))
     absent = frame.index.isin([5, 6, 70, 150])
     assert_same(esrnn.forecast(frame[~absent], 4), esrnn.forecast(frame.assign(y=frame.y.mask(absent)), 4))
+
+
+def test_series_that_end_early_are_not_taken_for_sales():
+    frame = long(np.tile(np.arange(1, 41), (2, 1))).drop(index=range(55, 80))
+    assert esrnn.forecast(frame, 1).ds.tolist() == [pd.Timestamp("2018-05-01"), pd.Timestamp("2016-04-01")]

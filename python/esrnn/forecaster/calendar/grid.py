@@ -50,8 +50,8 @@ def _looks_like_sales(timeline: Timeline, frequency: Frequency) -> float:
     after = ((positions[-1] - positions[rows.last_times]) // step).sum() if rows.clock.dated else 0
     if inside + after < 3 or not (least := np.fmin.reduce(rows.y)) > 0:
         return 0.0
-    # Counts that come down to 1 would surely have had zeros, so even a series that just stops is suspect.
-    small_counts = least <= 1 and not (np.nan_to_num(rows.y, posinf=0) % 1).any()
+    # Counts that are often 1 would surely have had zeros, so even a series that just stops is suspect.
+    small_counts = least == 1 and (rows.y == 1).mean() >= 0.1 and not (np.nan_to_num(rows.y, posinf=0) % 1).any()
     absent = inside + after if small_counts else inside
     share = float(absent / (absent + rows.lengths[own].sum() or 1))
     return share if share >= (0.1 if small_counts else 0.2) else 0.0
@@ -71,7 +71,7 @@ def check_times(timeline: Timeline, frequency: Frequency, gaps: str, *, inferred
             "If the times are irregular, resample them"
         )
     if gaps != "zero":
-        inference.check_one_frequency(timeline, frequency, evidence=4)
+        inference.check_one_frequency(timeline, frequency, evidence=2 if gaps == "auto" else 4)
     if gaps == "auto" and inferred:
         inference.check_regular(timeline, frequency, 0.4)
 

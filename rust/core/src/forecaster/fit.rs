@@ -1,5 +1,7 @@
 //! Training, from a pool of series to a model.
 
+use std::sync::OnceLock;
+
 use serde::{Deserialize, Serialize};
 
 use super::blend::{self, Evidence, Member};
@@ -102,29 +104,23 @@ impl Model {
         })?;
         let (mut members, scores) = judge(&Evidence::new(&samples, &late, &candidates), &candidates);
 
-        enum Done {
-            Corrector(usize, super::correctors::network::Network),
-            Intervals(Intervals),
-        }
         // The intervals are calibrated on the correctors as they were before seeing the held-back values.
-        let tasks = (0..candidates.len()).map(Some).chain([None]);
-        let mut intervals = None;
-        for done in workers.try_map(tasks, |task| {
-            let done = match task {
-                Some(index) => Done::Corrector(index, candidates[index].0.finish(&samples, workers)?),
-                None => {
-                    Done::Intervals(calibrate(&samples, &members, &late, stretches, settings.seed, workers)?)
-                }
-            };
-            workers.advance(0.3 / (candidates.len() + 1) as f64);
-            Ok(done)
-        })? {
-            match done {
-                Done::Corrector(index, network) => members[index].network = network,
-                Done::Intervals(fitted) => intervals = Some(fitted),
+        // That is one more task beside those that finish them.
+        let intervals = OnceLock::new();
+        let finished = workers.try_map(0..=candidates.len(), |task| {
+            let network = candidates.get(task).map(|(candidate, _)| candidate.finish(&samples, workers));
+            if network.is_none() {
+                let fitted = calibrate(&samples, &members, &late, stretches, settings.seed, workers)?;
+                intervals.get_or_init(|| fitted);
             }
-        }
-        let intervals = intervals.expect("one task fits the intervals");
+            workers.advance(0.3 / (candidates.len() + 1) as f64);
+            network.transpose()
+        })?;
+        members
+            .iter_mut()
+            .zip(finished.into_iter().flatten())
+            .for_each(|(member, network)| member.network = network);
+        let intervals = intervals.into_inner().expect("the last task fits the intervals");
         Ok(Self { settings, periods, effects, members, intervals, scores })
     }
 }

@@ -21,7 +21,7 @@ const KNOT_SPACING: f64 = 0.25;
 /// Without evidence, errors are logistic, and somewhat larger than in sample.
 const PRIOR_SLOPE: f64 = 0.9;
 /// How much smaller errors are taken to be in use, when the backbone and the corrector have seen more.
-const FINAL_GAIN: f64 = 0.03;
+const FINAL_GAIN: f64 = 0.02;
 /// The network's outputs: a polynomial of this many terms in the log of the step, for each side.
 const TERMS: usize = 3;
 const OUTPUTS: usize = 16;

@@ -109,27 +109,20 @@ impl Samples {
         let mut inputs = Inputs::zeros(&layout, count);
         let mut outcomes = vec![0.0; count * 2 * steps];
         let mut relative = vec![0.0; count * steps];
-        let mut rows: Vec<_> = places
-            .iter_mut()
-            .zip(inputs.rows_mut())
-            .zip(outcomes.chunks_mut(2 * steps))
-            .zip(relative.chunks_mut(steps))
-            .collect();
+        let targets = outcomes.chunks_mut(2 * steps).zip(relative.chunks_mut(steps));
+        let mut rows: Vec<_> = places.iter_mut().zip(inputs.rows_mut().zip(targets)).collect();
         workers.try_map(rows.chunks_mut(context.task_size(count, workers)), |rows| {
-            let cut =
-                |place: &Place| (&pool[place.series], pool[place.series].values.len() - place.remaining);
-            let cuts: Vec<_> = rows.iter().map(|row| cut(row.0.0.0)).collect();
+            let cuts: Vec<_> = rows.iter().map(|(place, _)| place.cut(pool)).collect();
             let origins = fit_origins(context, &cuts, workers)?;
-            workers.advance(share * rows.len() as f64 / count as f64);
-            for (((((place, (features, directions)), outcome), relative), origin), cut) in
-                rows.iter_mut().zip(origins).zip(cuts)
-            {
+            for ((place, slots), origin) in rows.iter_mut().zip(origins) {
+                let ((features, directions), (outcome, relative)) = slots;
                 if origin.approach.is_corrected() {
                     let path = origin.path(layout.horizon);
                     layout.describe(&origin, &path, features, directions);
-                    place.record(&layout, &origin, &path, cut, outcome, relative);
+                    place.record(&layout, &origin, &path, place.cut(pool), outcome, relative);
                 }
             }
+            workers.advance(share * rows.len() as f64 / count as f64);
             Ok(())
         })?;
         let mut samples = Self { layout, inputs, places, outcomes };
@@ -200,6 +193,11 @@ impl Samples {
 }
 
 impl Place {
+    /// Its series, and how many values come before the origin.
+    fn cut<'a>(&self, pool: &'a [Prepared]) -> (&'a Prepared<'a>, usize) {
+        (&pool[self.series], pool[self.series].values.len() - self.remaining)
+    }
+
     /// Writes the backbone's errors, and their weights in MASE and in sMAPE.
     fn record(
         &mut self,

@@ -4,9 +4,8 @@ import sys
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
-
 from esrnn import ESRNN, esn
+from matplotlib.figure import Figure
 
 sys.path.append("tests")
 import dynamics  # noqa: E402

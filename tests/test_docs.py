@@ -6,7 +6,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-
 from esrnn.cli import main
 
 ROOT = Path(__file__).parents[1]

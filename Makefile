@@ -26,7 +26,7 @@ lint: build $(VENV)/dev-tools
 
 build: $(BIN)/uv
 	$(INSTALL) maturin numpy narwhals
-	VIRTUAL_ENV=$(abspath $(VENV)) PATH="$(abspath $(BIN)):$$PATH" maturin develop --quiet --release --uv
+	PATH="$(abspath $(BIN)):$$PATH" $(INSTALL) --no-build-isolation --reinstall-package esrnn --editable .
 
 release-check: $(BIN)/uv
 	$(INSTALL) maturin

@@ -56,10 +56,10 @@ def rank_ids(ids: NDArray[Any], order: Sequence[Any] | None) -> tuple[NDArray[An
     except TypeError:
         kinds = ", ".join(sorted({type(key).__name__ for key in keys}))
         raise DataTypeError(f"the ids must be of one type that sorts, such as text; found {kinds}") from None
-    ordered, ranks = ids[by_rank], np.empty(len(ids), np.uint32)
+    ordered, codes = ids[by_rank], np.empty(len(ids), np.uint32)
     is_new = np.append(True, ordered[1:] != ordered[:-1])
-    ranks[by_rank] = np.cumsum(is_new) - 1
-    return ordered[is_new], ranks
+    codes[by_rank] = np.cumsum(is_new) - 1
+    return ordered[is_new], codes
 
 
 @dataclass(frozen=True)

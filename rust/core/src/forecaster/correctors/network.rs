@@ -284,7 +284,9 @@ mod tests {
                         .map(|(y, slope)| f64::from(y * slope))
                         .sum::<f64>()
                 };
-                let (measured, claimed) = ((loss(0.01) - loss(-0.01)) / 0.02, f64::from(gradient[index]));
+                // A wide step keeps float32 rounding small, and the five-point rule keeps it accurate.
+                let measured = (8.0 * (loss(0.05) - loss(-0.05)) - (loss(0.1) - loss(-0.1))) / 0.6;
+                let claimed = f64::from(gradient[index]);
                 assert!(
                     (measured - claimed).abs() < 3e-4 + 2e-3 * claimed.abs(),
                     "{kind:?} {index}: {measured} {claimed}"

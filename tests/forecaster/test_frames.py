@@ -23,6 +23,8 @@ def test_columns_and_order():
 
 def test_shuffled_rows_and_any_index():
     assert_same(esrnn.forecast(FRAME.sample(frac=1, random_state=0), 3, level=[80, 95]), EXPECTED)
+    for index in ("unique_id", ["unique_id", "ds"]):
+        assert_same(esrnn.forecast(FRAME.set_index(index), 3, level=[80, 95]), EXPECTED)
     staggered = long(seasonal(8, 10), range(10)).assign(ds=np.arange(80))
     assert_same(esrnn.forecast(staggered.sample(frac=1, random_state=0), 3), esrnn.forecast(staggered, 3))
 
@@ -93,6 +95,19 @@ def test_iso_text_becomes_dates(spelling):
     frame = FRAME.assign(ds=FRAME.ds.dt.strftime(spelling))
     assert esrnn.forecast(frame, 3).ds.tolist() == EXPECTED.ds.tolist()
     assert esrnn.forecast(pl.from_pandas(frame), 3)["ds"].cast(pl.Date).to_list() == EXPECTED.ds.dt.date.tolist()
+
+
+def test_less_usual_arrow_types():
+    schema = pa.schema({"unique_id": pa.string_view(), "ds": pa.date64(), "y": pa.int64()})
+    table = pa.Table.from_pandas(FRAME.assign(y=FRAME.y.round().astype(int) * 2**50 + 1)).cast(schema)
+    forecast = esrnn.forecast(table, 3)
+    assert forecast.schema.types[:2] == schema.types[:2]
+    assert forecast["ESRNN"].to_numpy() / 2**50 == pytest.approx(EXPECTED["ESRNN"], rel=0.02)
+
+
+def test_periods_take_any_anchor():
+    frame = FRAME.assign(ds=FRAME.ds.dt.to_period("M"))
+    assert_same(esrnn.forecast(frame, 3, freq="ME"), esrnn.forecast(frame, 3))
 
 
 def test_one_series_and_arrays():

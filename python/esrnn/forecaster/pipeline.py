@@ -1,7 +1,7 @@
 """From rows to the core and back: one call for training, and one for forecasting."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,8 @@ def find_frequency(timeline: Timeline, settings: Settings, known: Frequency | No
     if timeline.rows.is_array:
         return frequency or Frequency("integer", 1)
     found = frequency or inference.infer(timeline)
+    if timeline.clock.kind == "period":  # a period has no place within itself
+        found = replace(found, anchor=None)
     check_times(timeline, found, settings.gaps, inferred=frequency is None)
     return found
 

@@ -1,7 +1,5 @@
 """Finds the frequency of some rows, and checks that they keep to it."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -55,7 +53,7 @@ def _name_step(timeline: Timeline, series: int, kind: Kind, wanted: int) -> str:
 
 def infer(timeline: Timeline) -> Frequency:
     if timeline.clock.kind == "period":
-        return replace(parse_frequency(timeline.clock.dtype), anchor=None)
+        return parse_frequency(timeline.clock.dtype)
     found = _guess(timeline)
     if found is None and timeline.clock.dated:
         raise DataError("no series has two dates, so the frequency cannot be inferred; pass freq=")

@@ -55,6 +55,8 @@ def factorize(series: "nw.Series[Any]", threads: int | None) -> tuple[Codes, "nw
     Arrow and polars text is told apart by 64-bit hashes. Among a million ids, two collide 3 times in 100 million.
     """
     native = series.to_native()
+    if series.implementation.is_pyarrow() and str(native.type) == "string_view":  # Arrow cannot select from views
+        series = nw.from_native(native := native.cast("large_string"), series_only=True).alias(series.name)
     if series.implementation.is_polars():
         plain = (series.dtype.is_integer() or series.dtype.is_temporal()) and not native.has_nulls()
         keys = (native.to_physical() if plain else native.hash()).to_numpy()
@@ -120,6 +122,8 @@ def read_times(series: "nw.Series[Any]", threads: int | None) -> tuple[Codes, In
     dtype, native, in_pandas = distinct.dtype, distinct.to_native(), distinct.implementation.is_pandas()
     own = str(native.type if distinct.implementation.is_pyarrow() else native.dtype)
     arrow_backed = own if own.endswith("[pyarrow]") else None
+    if own == "date64[ms]":
+        return codes, native.cast("date32").cast("int32").to_numpy().astype(np.int64), Clock("date", dtype="date64")
     if own.startswith("period["):
         starts = native.dt.start_time.to_numpy().astype("M8[us]")
         return codes, starts.astype(np.int64), Clock("period", "us", dtype=own[len("period[") : -1])
@@ -140,7 +144,8 @@ def read_times(series: "nw.Series[Any]", threads: int | None) -> tuple[Codes, In
 
 def read_numbers(series: "nw.Series[Any]") -> Floats:
     if series.dtype.is_numeric() or series.dtype == nw.Boolean:
-        return as_floats((series if series.dtype == nw.Float64 else series.cast(nw.Float64)).to_numpy(), 1)
+        plain = series.dtype.is_integer() or series.dtype.is_float()
+        return as_floats((series if plain else series.cast(nw.Float64)).to_numpy(), 1)
     try:
         return as_floats(series.to_list(), 1)
     except TypeError as error:

@@ -65,6 +65,10 @@ def read_frame(data: Any, settings: Settings, *, keep: bool = False, what: str =
     backend = str(frame.implementation)
     if backend not in ("pandas", "polars", "pyarrow"):
         raise DataTypeError(f"{what} is a {backend} frame; convert it to pandas, polars or PyArrow")
+    if backend == "pandas" and (
+        indexed := {settings.id_col, settings.time_col} & set(data.index.names) - set(frame.columns)
+    ):
+        frame = nw.from_native(data.reset_index(sorted(indexed)), eager_only=True)
     targets = [settings.target_col] if what == "the data" else []
     needed = [settings.time_col, *targets, *settings.regressors]
     if absent := [name for name in needed if name not in frame.columns]:

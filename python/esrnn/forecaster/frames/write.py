@@ -103,7 +103,7 @@ class _PyArrow(_NumPy):
         if clock.kind == "datetime":
             return pa.array(ticks).cast(pa.timestamp(clock.unit, clock.zone))
         return pa.array(_plain_times(ticks, clock)).cast(
-            pa.date32() if clock.dated else (clock.dtype or "int64").lower()
+            (clock.dtype or ("date32" if clock.dated else "int64")).lower()
         )
 
     def values(self, values: NDArray[Any]) -> Any:

@@ -1,5 +1,6 @@
 """The drivers on many series at once, with the same bits as single calls."""
 
+import itertools
 import operator
 from collections.abc import Iterator
 
@@ -52,7 +53,7 @@ def _drive(series: Numbers, method_id: int | None, horizon: int, n_jobs: int | N
     status, ids, mae, values = _core.drive_many(series, method_id, horizon, thread_limit(n_jobs))
     result = BatchFit(status, ids, status == FC_OK, mae, values)
     rows = series if isinstance(series, list | tuple) else ()
-    result.__setstate__(bytes([isinstance(row, (list, tuple)) for row in rows]))
+    result.__setstate__(bytes(map(isinstance, rows, itertools.repeat((list, tuple)))))
     return result
 
 

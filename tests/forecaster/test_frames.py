@@ -98,6 +98,7 @@ def test_iso_text_becomes_dates(spelling):
 
 
 def test_less_usual_arrow_types():
+    pytest.importorskip("pyarrow", minversion="18")  # before that, nothing casts to a view
     schema = pa.schema({"unique_id": pa.string_view(), "ds": pa.date64(), "y": pa.int64()})
     table = pa.Table.from_pandas(FRAME.assign(y=FRAME.y.round().astype(int) * 2**50 + 1)).cast(schema)
     forecast = esrnn.forecast(table, 3)

@@ -28,8 +28,11 @@ def _name_dtype(source: Source) -> dict[str, Any] | None:
         return {"name": dtype.base_type().__name__}
     if hasattr(dtype, "index_type"):
         return {"name": str(dtype.value_type), "index": str(dtype.index_type), "ordered": dtype.ordered}
-    arrow_text = str(dtype) == "string" and getattr(dtype, "storage", None) == "pyarrow"
-    return {"name": "string[pyarrow]" if arrow_text else str(dtype), "ordered": bool(getattr(dtype, "ordered", False))}
+    stored = str(dtype) == "string" and hasattr(dtype, "storage")
+    return {
+        "name": f"string[{dtype.storage}]" if stored else str(dtype),
+        "ordered": bool(getattr(dtype, "ordered", False)),
+    }
 
 
 def _find_dtype(backend: str, named: dict[str, Any] | None, order: tuple[Any, ...] | None) -> Any:

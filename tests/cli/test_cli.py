@@ -126,6 +126,12 @@ def test_bad_input_exits_with_2_and_one_line(run, tmp_path, contents, message):
     assert message in messages
 
 
+def test_a_wide_file_loses_no_series_silently(run):
+    named_like_an_id = WIDE.set_axis(["ds", "web", "store"], axis=1).assign(store=np.arange(30) % 3)
+    assert set(parse(run(csv(named_like_an_id))[1]).unique_id) == {"web", "store"}
+    assert "not using 'x'" in run(csv(WIDE.set_axis(["ds", "x", "y"], axis=1)))[2]
+
+
 def test_an_output_never_replaces_the_input(run):
     assert run(csv(FRAME), "-o", "./in.csv")[0] == 2
 

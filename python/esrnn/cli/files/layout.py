@@ -74,7 +74,8 @@ def _find_id(roles: _Roles, time: str | None) -> str | None:
     if time is None or len(pc.unique(columns[time])) == rows:
         # No time repeats, so a column of notes or row numbers must not split the one series.
         texts = [name for name in texts if time is None or len(pc.unique(columns[name])) == 1 and suggested == [name]]
-        suggested = [name for name in suggested if 2 * len(pc.unique(columns[name])) <= rows]
+        most = {name: rows // 2 if time is None or roles.free[name] == "text" else 1 for name in suggested}
+        suggested = [name for name in suggested if len(pc.unique(columns[name])) <= most[name]]
     return roles.choose("id", roles.named("id", 0), suggested, texts)
 
 
@@ -107,8 +108,6 @@ def read_series(path: str, args: argparse.Namespace, settings: Settings, *, futu
             f"{path}: column {ids!r} holds neither known dates nor repeated ids; pass --time-col and --date-format"
         )
     targets = [] if future else [target] if target else _find_targets(roles, long=ids is not None)
-    if roles.free and not future and len(targets) > 1:
-        say(f"reading {', '.join(map(repr, targets[:5]))}; not using {', '.join(map(repr, list(roles.free)[:20]))}")
 
     count = len(sheet.row_numbers)
     table = {
@@ -120,6 +119,9 @@ def read_series(path: str, args: argparse.Namespace, settings: Settings, *, futu
             raise sheet.fault(ids, pc.index(sheet.columns[ids].is_null(), True).as_py(), "; every row needs an id")
         table[settings.id_col] = sheet.columns[ids]
     values = read_numbers(sheet, targets, args.decimal)
+    # Without an id column, any column that is left might have been meant as a series.
+    if targets and not ids and (unused := [name for name in roles.free if name != "column 1"]):
+        say(f"reading {', '.join(map(repr, targets[:5]))}; not using {', '.join(map(repr, unused[:20]))}")
     if len(targets) < 2:
         return pa.table(table | dict(zip([settings.target_col], values, strict=False)))
     names = pa.array(targets)

@@ -54,14 +54,12 @@ impl Batch {
         let jobs: Vec<Vec<_>> =
             admitted.iter().map(|own| own.iter().map(|y| y.unwrap_or_default()).collect()).collect();
         let batches: Vec<_> = methods.iter().copied().zip(jobs.iter().map(Vec::as_slice)).collect();
-        let mut scratch = vec![0.0; self.width];
-        let mut project =
-            |(y, fit): (std::result::Result<_, _>, _)| y.and_then(|_| Fit::project(fit, &mut scratch));
+        let check = |(y, fit): (std::result::Result<_, _>, _)| y.and_then(|_| Fit::checked(fit, self.width));
         let fits = fit_many(&batches, workers.threads(), workers)?;
         Ok(admitted
             .into_iter()
             .zip(fits)
-            .map(|(own, fits)| own.into_iter().zip(fits).map(&mut project).collect())
+            .map(|(own, fits)| own.into_iter().zip(fits).map(check).collect())
             .collect())
     }
 }

@@ -118,12 +118,13 @@ impl Fit {
         })
     }
 
-    /// Writes the forecast, or refuses a fit that is missing or not finite.
-    fn project(fit: Option<Self>, values: &mut [f64]) -> Result<Self, Status> {
+    /// Refuses a fit that is missing, or is not finite over `horizon` steps.
+    fn checked(fit: Option<Self>, horizon: usize) -> Result<Self, Status> {
         let fit = fit.ok_or(Status::AllUndefined)?;
-        values.iter_mut().zip(fit.path()).for_each(|(slot, value)| *slot = value);
-        let finite =
-            stats::all_finite(&[fit.l0, fit.b0, fit.theta, fit.sse, fit.mae]) && stats::all_finite(values);
+        // Only a path that comes near overflow needs to be walked.
+        let bounded = fit.level.abs() + fit.trend.abs() * (horizon as f64) < f64::MAX / 2.0;
+        let finite = stats::all_finite(&[fit.l0, fit.b0, fit.theta, fit.sse, fit.mae])
+            && (bounded || fit.path().take(horizon).all(f64::is_finite));
         if finite { Ok(fit) } else { Err(Status::NonFinite) }
     }
 }
@@ -142,9 +143,8 @@ pub struct Forecast {
 /// Fits `method` to `y` and forecasts `horizon` steps.
 pub fn forecast(method: Method, y: &[f64], horizon: i64) -> Result<Forecast, Status> {
     method.admit(y, horizon)?;
-    let mut values = vec![0.0; horizon as usize];
-    let fit = Fit::project(fit_one(method, y), &mut values)?;
-    Ok(Forecast { method, fit, values })
+    let fit = Fit::checked(fit_one(method, y), horizon as usize)?;
+    Ok(Forecast { method, fit, values: fit.path().take(horizon as usize).collect() })
 }
 
 /// The candidate with the lowest error; of equals, the first.

@@ -24,10 +24,9 @@ def run(args: argparse.Namespace) -> None:
     rows = read(read_series(args.file, args, settings), settings)
     frequency = find_frequency(Timeline(rows), settings)
     # By default, at least half of a typical series is left to train on.
-    count = args.windows or int(np.clip(np.median(rows.lengths) // (2 * (args.step_size or settings.h)), 1, 3))
-    windows = validation.plan(
-        settings, validation.latest_series(rows), frequency, count if args.windows != 0 else 0, args.step_size
-    )
+    usual = int(np.clip(np.median(rows.lengths) // (2 * (args.step_size or settings.h)), 1, 3))
+    count = usual if args.windows is None else args.windows
+    windows = validation.plan(settings, validation.latest_series(rows), frequency, count, args.step_size)
     parts: dict[str, list[Floats]] = {name: [] for name in ("actual", "scale", "naive", "model", "backbone")}
     periods = [1]
     for window in windows:

@@ -81,7 +81,7 @@ def run(args: argparse.Namespace) -> None:
     supported = [period for period in frequency.seasons() if _LEAST_CYCLES * period <= np.median(grid.spans)]
     period = args.season_length or max(supported, default=1)
     results = np.hstack([_score(y, period, calibrator) for y in np.split(grid.values, grid.offsets[1:-1])])
-    scores, thresholds = results if grid.cells is None else results[:, grid.cells]
+    scores, thresholds = grid.at_rows(results)
     flags = (scores > thresholds) | np.isinf(rows.y)
     say(f"flagged {flags.sum()} of {len(flags)} rows, with a season of {period}")
     if not np.isfinite(thresholds).any():

@@ -86,18 +86,18 @@ def _sample_all(parts: list[Any], settings: Settings, window: validation.Window 
     return samples[0]
 
 
-def _survey(settings: Settings, known: Frequency | None, sample: _Sample | None) -> tuple[Frequency, Rows]:
-    """The frequency, and the data's last row."""
+def _survey(settings: Settings, sample: _Sample | None) -> tuple[Frequency, Rows]:
+    """The frequency, and the last rows of the latest series: enough to show its place in the month."""
     if sample is None:
         raise DataError("the data is empty")
     latest = sample.latest
-    return find_frequency(Timeline(sample.pool), settings, known), latest.where(np.arange(len(latest.y))[::-1] < 24)
+    return find_frequency(Timeline(sample.pool), settings), latest.where(np.arange(len(latest.y))[::-1] < 24)
 
 
 def _train(settings: Settings, known: Frequency | None, window: Any, sample: _Sample | None) -> Trained:
     if sample is None and window:
         raise DataError(validation.NO_HISTORY)
-    frequency = known or _survey(settings, None, sample)[0]
+    frequency = known or _survey(settings, sample)[0]
     assert sample is not None
     end = window.cutoff if window and window.cutoff is not None else int(sample.latest.ticks[-1])
     return Trained.fit(
@@ -188,7 +188,7 @@ def cross_validate(
 ) -> Any:
     settings = _quiet(settings)
     parts = _partitions(data, settings)
-    frequency, latest = _later(_survey, settings, None)(_sample_all(parts, settings)).compute()
+    frequency, latest = _later(_survey, settings)(_sample_all(parts, settings)).compute()
     windows = validation.plan(settings, latest, frequency, n_windows, step_size)
     trained = windows if refit else windows[:1]
     tasks = [_later(_train, settings, frequency, window)(_sample_all(parts, settings, window)) for window in trained]

@@ -248,8 +248,7 @@ class ESRNN:
             raise DataError(f"there is no series {wanted[np.argmin(series)]!r} to plot")
         if len(series) > plot.MAX_SERIES:
             raise ValueError(f"a figure holds at most {plot.MAX_SERIES} series, got {len(series)}")
-        end = int(rows.ticks[-1]) if grid.fills_gaps and not rows.is_array else None
-        chosen = self._fitted().trained.grid(Timeline(rows.take(series)), end)
+        chosen = self._fitted().trained.grid(Timeline(rows.take(series)), whole_end=int(rows.ticks[-1]))
         return plot.plot_forecasts(self._forecast(chosen, bands, self._remembered(X_df, data)), bands)
 
     def save(self, path: _storage.PathLike, *, history: bool = True) -> None:

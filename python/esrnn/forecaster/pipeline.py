@@ -37,11 +37,23 @@ def find_frequency(timeline: Timeline, settings: Settings, known: Frequency | No
     return found
 
 
-def lay_out(timeline: Timeline, settings: Settings, frequency: Frequency, local: bool, end: Any = None) -> Grid:
-    """`end` is the tick to pad to, or one for each series. With `gaps="zero"` it defaults to the rows' last."""
+def lay_out(
+    timeline: Timeline,
+    settings: Settings,
+    frequency: Frequency,
+    local: bool,
+    *,
+    whole_end: int | None = None,
+    cutoffs: Integers | None = None,
+) -> Grid:
+    """Pads each series to its cutoff if it has one. Otherwise only zeros are padded, to the data's last tick.
+
+    That is `whole_end` if the rows are just a part of the data.
+    """
     rows, zeros = timeline.rows, settings.gaps == "zero"
-    if end is None and zeros and not rows.is_array:
-        end = int(rows.ticks[-1])
+    end: Integers | int | None = cutoffs
+    if cutoffs is None and zeros and not rows.is_array:
+        end = int(rows.ticks[-1]) if whole_end is None else whole_end
     local = local and rows.clock.zone is not None
     return Grid(timeline, frequency, fill=0.0 if zeros else np.nan, end=end, local=local)
 
@@ -125,15 +137,9 @@ class Trained:
         if settings.season_length is None and len(seasons) == 1:
             seasons = [*seasons, 1]  # the calendar's only cycle: no other is looked for
         core_settings = settings.for_core(settings.h + extra, seasons, regressors.width(encoding))
-        _core.check_settings(core_settings)
+        _core.check_settings(core_settings)  # before the regressors' table is allocated
         pool = rows.take(rows.pool())
-        grid = lay_out(
-            Timeline(pool),
-            settings,
-            frequency,
-            extra > 0,
-            end if settings.gaps == "zero" and not rows.is_array else None,
-        )
+        grid = lay_out(Timeline(pool), settings, frequency, extra > 0, whole_end=end)
         with progress_bar("fit", settings.progress) as progress:
             core = _core.Model.fit(core_settings, grid.series, _design(grid, encoding), settings.threads, progress)
         facts = {
@@ -144,13 +150,14 @@ class Trained:
         }
         return cls(settings, core, frequency, encoding, facts)
 
-    def grid(self, timeline: Timeline, end: Any = None) -> Grid:
-        return lay_out(timeline, self.settings, self.frequency, self.core.horizon > self.settings.h, end)
+    def grid(self, timeline: Timeline, *, whole_end: int | None = None, cutoffs: Integers | None = None) -> Grid:
+        local = self.core.horizon > self.settings.h
+        return lay_out(timeline, self.settings, self.frequency, local, whole_end=whole_end, cutoffs=cutoffs)
 
-    def checked_grid(self, rows: Rows, end: int | None = None) -> Grid:
+    def checked_grid(self, rows: Rows, whole_end: int | None = None) -> Grid:
         timeline = Timeline(rows)
         find_frequency(timeline, self.settings, self.frequency)
-        return self.grid(timeline, end if self.settings.gaps == "zero" else None)
+        return self.grid(timeline, whole_end=whole_end)
 
     def future(self, grid: Grid, X_df: Any) -> Floats | None:
         if not self.encoding:
@@ -178,7 +185,7 @@ class Trained:
     def fitted_values(self, grid: Grid) -> Floats:
         """One for each row."""
         values = self.core.fitted_values(grid.series, _design(grid, self.encoding), self.settings.threads)
-        return values if grid.cells is None else values[grid.cells]
+        return grid.at_rows(values)
 
 
 def _design(grid: Grid, encoding: regressors.Encoding, ahead: Floats | None = None) -> _core.Ragged | None:

@@ -90,7 +90,7 @@ def backtest(trained: Trained, rows: Rows, window: Window, bands: Bands) -> Tria
     if not running.size:
         return None
     past, series = past.take(running), series[running]
-    grid = trained.grid(Timeline(past), cutoffs[series])
+    grid = trained.grid(Timeline(past), cutoffs=cutoffs[series])
     ticks = grid.times_ahead(np.arange(1, settings.h + 1))
     found = rows.find(series, ticks)
     future = None

@@ -125,6 +125,10 @@ class Grid:
         spread[self.cells] = values
         return spread
 
+    def at_rows(self, values: Floats) -> Floats:
+        """Picks each row's cell, along the last axis."""
+        return values if self.cells is None else values[..., self.cells]
+
     @cached_property
     def series(self) -> _core.Ragged:
         return _core.Ragged(self.values, self.offsets)

@@ -3,7 +3,7 @@
 //! Peaks of the pooled autocorrelation nominate periods. One is accepted if, in a fair share of the
 //! series, adjusting for it cuts the one-step error by more than its extra parameters would by chance.
 
-use super::season::{Season, departures, phase_means};
+use super::season::{Season, departures, phase_means, subtract_cycle};
 use super::series::Prepared;
 use crate::Result;
 use crate::stats::{self, dot, mean};
@@ -30,12 +30,12 @@ pub fn periods(given: &[usize], pool: &[Prepared], workers: &Workers) -> Result<
             Season::estimate(recent, &periods, 1.0).1
         };
         let adjusted: Vec<Vec<f64>> = pool.iter().take(SERIES).map(adjust).collect();
-        let Some(period) = strongest(&adjusted, periods.last().copied().unwrap_or(1), workers)? else {
+        let Some((whole, period)) = strongest(&adjusted, periods.last().copied().unwrap_or(1), workers)?
+        else {
             break;
         };
         // A week of hours may be found before the day that it is made of, which is far better estimated.
         let parts = (2..period).filter(|part| periods.is_empty() && period % part == 0);
-        let whole = total_gain(&adjusted, period).unwrap_or_default();
         let parts = parts
             .filter_map(|part| Some((total_gain(&adjusted, part).filter(|gain| *gain > 0.5 * whole)?, part)));
         periods.push(parts.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(period, |part| part.1));
@@ -43,8 +43,8 @@ pub fn periods(given: &[usize], pool: &[Prepared], workers: &Workers) -> Result<
     Ok(periods)
 }
 
-/// The best period that is a multiple of `base`.
-fn strongest(series: &[Vec<f64>], base: usize, workers: &Workers) -> Result<Option<usize>> {
+/// The best gain of a period that is a multiple of `base`, and that period.
+fn strongest(series: &[Vec<f64>], base: usize, workers: &Workers) -> Result<Option<(f64, usize)>> {
     let longest = series.iter().map(|y| y.len() / 2).max().unwrap_or(0).min(LONGEST);
     let lags: Vec<usize> = (1..=longest / base + 1).map(|multiple| multiple * base).collect();
     let mut nominees = Vec::new();
@@ -77,15 +77,15 @@ fn strongest(series: &[Vec<f64>], base: usize, workers: &Workers) -> Result<Opti
     nominees.sort_unstable();
     nominees.dedup();
     let gains = nominees.into_iter().filter_map(|period| Some((total_gain(series, period)?, period)));
-    Ok(gains.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, period)| period))
+    Ok(gains.max_by(|a, b| a.0.total_cmp(&b.0)))
 }
 
 /// The summed gain in penalised likelihood, if enough series gain.
 fn total_gain(series: &[Vec<f64>], period: usize) -> Option<f64> {
     let gain = |y: &Vec<f64>| {
         let cycle = phase_means(&departures(y, period, false, false), period, |_| 1.0);
-        let phases = cycle.iter().cycle().skip(period - y.len() % period);
-        let adjusted: Vec<f64> = y.iter().zip(phases).map(|(value, index)| value - index).collect();
+        let mut adjusted = y.clone();
+        subtract_cycle(&mut adjusted, &cycle);
         let floor = 1e-24 * dot(y, y) + f64::MIN_POSITIVE;
         let ratio = (smoothing_error(y) + floor) / (smoothing_error(&adjusted) + floor);
         // Fitting a value for each phase cuts the error of pure noise by this ratio.

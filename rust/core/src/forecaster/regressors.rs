@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::season::phase_means;
+use super::season::{phase_means, subtract_cycle};
 use crate::linalg::Moments;
 use crate::stats::{self, dot, mean};
 use crate::threads::Workers;
@@ -213,8 +213,7 @@ fn surprises(column: &[f64], known: &[usize], alpha: f64, period: usize) -> Vec<
     }
     if period > 1 {
         let cycle = phase_means(&errors, period, |_| 1.0);
-        let phases = cycle.iter().cycle().skip(period - errors.len() % period);
-        errors.iter_mut().zip(phases).for_each(|(error, index)| *error -= index);
+        subtract_cycle(&mut errors, &cycle);
     }
     errors
 }

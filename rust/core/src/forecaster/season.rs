@@ -125,6 +125,11 @@ pub fn phase_means(departures: &[f64], period: usize, weight: impl Fn(usize) -> 
     sums
 }
 
+/// Subtracts from each value the entry of `cycle` at its phase. The cycle ends with the last value.
+pub fn subtract_cycle(values: &mut [f64], cycle: &[f64]) {
+    values.iter_mut().rev().zip(cycle.iter().rev().cycle()).for_each(|(value, index)| *value -= index);
+}
+
 /// The indices and the share of variance that they explain, if the cycles agree more than chance would.
 fn indices(departures: &[f64], period: usize, smooth: bool, caution: f64) -> Option<(Vec<f64>, f64)> {
     let plain = phase_means(departures, period, |_| 1.0);

@@ -74,22 +74,3 @@ def as_offsets(offsets: Any) -> Integers:
     if array.ndim != 1 or array.dtype.kind not in "iu":
         raise TypeError(f"offsets must be 1-D integers, got dtype {array.dtype} and shape {array.shape}")
     return np.require(array, np.int64, ("C", "A"))
-
-
-def integer(name: str, value: Any, least: int = 1, most: int = 2**63 - 1) -> int:
-    if not isinstance(value, numbers.Integral) or isinstance(value, bool):
-        raise TypeError(f"{name} must be an integer, got {value!r}")
-    if not least <= int(value) <= most:
-        raise ValueError(
-            f"{name} must be {f'at least {least}' if int(value) < least else f'at most {most}'}, got {value}"
-        )
-    return int(value)
-
-
-def thread_limit(n_jobs: int | None) -> int | None:
-    """The most threads that `n_jobs` allows; `None` is every core."""
-    if n_jobs is None or operator.index(n_jobs) == -1:
-        return None
-    if n_jobs < 1:
-        raise ValueError(f"n_jobs must be at least 1, or -1 or None for every core; got {n_jobs}")
-    return min(int(n_jobs), 2**16)

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Self, TypeAlias, final
+from typing import Any, Self, TypeAlias, TypedDict, final, type_check_only
 
 import numpy as np
 from numpy.typing import NDArray
@@ -113,6 +113,18 @@ POOL_SERIES: int
 def check_settings(settings: str) -> None: ...
 def series_statuses(series: Ragged) -> Integers: ...
 
+@type_check_only
+class _Prediction(TypedDict):
+    point: Floats
+    quantiles: list[Floats]
+    components: dict[str, Floats]
+    status: Integers
+    method: NDArray[np.uint8]
+    method_names: list[str]
+    season_length: Integers
+    insample_mae: Floats
+    clipped: NDArray[np.bool_]
+
 @final
 class Model:
     def __new__(cls, description: str, weights: NDArray[np.float32]) -> Self: ...
@@ -129,7 +141,7 @@ class Model:
         components: bool,
         threads: int | None,
         progress: _Progress,
-    ) -> tuple[list[Floats], dict[str, _Array], list[str]]: ...
+    ) -> _Prediction: ...
     def fitted_values(self, series: Ragged, regressors: Ragged | None, threads: int | None) -> Floats: ...
     @property
     def horizon(self) -> int: ...

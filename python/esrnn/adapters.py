@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from esrnn._arrays import Floats, as_floats
+from esrnn._data.read import read
+from esrnn._data.rows import Column
 from esrnn.forecaster import ESRNN
-from esrnn.forecaster.frames.read import read
-from esrnn.forecaster.frames.rows import Column
-from esrnn.forecaster.pipeline import complain
+from esrnn.forecaster.prediction import complain
 from esrnn.forecaster.results import Bands
 
 __all__ = ["StatsForecastModel"]
@@ -68,21 +68,21 @@ class StatsForecastModel:
         trained = self._trained or backbone.fit(y)._fitted().trained
         if h > trained.settings.h:
             raise ValueError(f"the model was trained for h={trained.settings.h}, so it cannot forecast {h} steps")
-        rows, future = read(y, backbone._settings), None
+        rows, future = read(y, backbone.settings.schema), None
         if self.uses_exog:
             names = list(trained.encoding)
             if X is None or X_future is None or np.shape(X)[1] != len(names):
                 raise ValueError(f"the frame and X_df must have exactly the model's regressors, in order: {names}")
             rows = replace(rows, regressors=dict(zip(names, map(Column, as_floats(X, 2).T), strict=True)))
             future = np.pad(as_floats(X_future, 2), ((0, trained.settings.h - h), (0, 0)), mode="edge")[None]
-        grid = trained.checked_grid(rows)
+        grid = trained.sampling.grid(rows)
         prediction = trained.predict(grid, bands, future)
-        complain(rows, prediction.facts["status"], trained.settings.errors)
-        names = ["mean", *(name.lstrip("-") for name in bands.names("")[1:])]
-        result = {name: table[0, :h] for name, table in zip(names, prediction.tables, strict=True)}
+        complain(rows, prediction.report.status, trained.settings.errors)
+        result = {name.lstrip("-") or "mean": table[0, :h] for name, table in prediction.tables.columns("").items()}
+        bounds = list(result)[1:]
         if fitted:
             values = result["fitted"] = trained.fitted_values(grid)
-            result |= {f"fitted-{name}": values + result[name][0] - result["mean"][0] for name in names[1:]}
+            result |= {f"fitted-{name}": values + result[name][0] - result["mean"][0] for name in bounds}
         return result
 
     forward = forecast

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esrnn import _core
-from esrnn._arrays import Floats, Integers, Numbers, thread_limit
+from esrnn._arrays import Floats, Integers, Numbers
+from esrnn._checks import thread_limit
 from esrnn._core import Ragged
 from esrnn._record import Record
 from esrnn.forecasting.contract import FC_OK, fc_status_name

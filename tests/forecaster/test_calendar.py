@@ -6,8 +6,8 @@ import pandas as pd
 import polars as pl
 import pytest
 from esrnn import ESRNN
+from esrnn._data.frequency import parse_frequency
 from esrnn.errors import DataError
-from esrnn.forecaster.calendar.frequency import parse_frequency
 from helpers import assert_same, long, seasonal
 from hypothesis import given, settings
 from hypothesis import strategies as st

@@ -2,21 +2,14 @@
 
 import importlib
 import os
-import re
 import sys
 import warnings
 from collections.abc import Sequence
 from typing import Any
 
+from esrnn._spelling import as_options
 from esrnn.cli.options import build_parser
-
-
-def say(message: object) -> None:
-    """One line on standard error, with the class's settings named as options."""
-    line = " ".join(str(message).split()).replace("report() lists them", "the others are unaffected")
-    line = re.sub(r"\b(gaps|errors)='(\w+)'", r"--\1 \2", line).replace("X_df=", "--future").replace("X_df", "--future")
-    line = re.sub(r"\b(freq|gaps|regressors|(?:id|time|target)_col)=", lambda m: f"--{m[1].replace('_', '-')}", line)
-    print("esrnn:", "".join(char if char.isprintable() else "?" for char in line), file=sys.stderr)
+from esrnn.cli.terminal import say
 
 
 def _show_warning(message: object, *_: Any, **__: Any) -> None:
@@ -25,6 +18,7 @@ def _show_warning(message: object, *_: Any, **__: Any) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
+    spelling = as_options.set(True)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -38,4 +32,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ValueError, TypeError, OverflowError, OSError, ImportError, MemoryError) as error:
         say(f"error: {error or 'out of memory'}")
         return 2
+    finally:
+        as_options.reset(spelling)
     return 0

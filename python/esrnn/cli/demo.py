@@ -7,7 +7,7 @@ import numpy as np
 
 from esrnn import metrics
 from esrnn._extras import require
-from esrnn.cli.table import print_table
+from esrnn.cli.terminal import print_table
 from esrnn.forecaster import forecast
 
 

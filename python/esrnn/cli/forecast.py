@@ -2,12 +2,12 @@
 
 import argparse
 
+from esrnn._checks import several
 from esrnn.cli.files.layout import read_series
 from esrnn.cli.files.output import check_destinations, save_figure, write_results
 from esrnn.cli.options import given_settings
 from esrnn.forecaster import ESRNN
 from esrnn.forecaster.results import Bands
-from esrnn.forecaster.settings import several
 
 
 def _load(path: str, settings: dict[str, object]) -> ESRNN:
@@ -33,8 +33,8 @@ def run(args: argparse.Namespace) -> None:
     model = _load(args.model, given_settings(args)) if args.model else ESRNN(**given_settings(args))
     if bool(args.future) != bool(model.regressors):
         raise ValueError("--regressors names the columns whose future values --future holds; pass both or neither")
-    data = read_series(args.file, args, model._settings)
-    future = args.future and read_series(args.future, args, model._settings, future=True)
+    data = read_series(args.file, args, model.settings)
+    future = args.future and read_series(args.future, args, model.settings, future=True)
     if not args.model:
         model.fit(data)
         data = None

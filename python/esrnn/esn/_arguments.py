@@ -1,32 +1,15 @@
-"""Checks of sizes, settings and arrays."""
+"""Checks of arrays."""
 
 import math
-from collections.abc import Collection
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from esrnn._arrays import as_floats, as_number
+from esrnn._arrays import as_floats
 
 Array: TypeAlias = NDArray[Any]
 SEQUENCE = ("batch", "time", "features")
-
-
-def nonnegative(name: str, value: Any) -> float:
-    try:
-        number = as_number(value)
-    except TypeError:
-        raise TypeError(f"{name} must be a real number, got {value!r}") from None
-    if not 0 <= number < math.inf:
-        raise ValueError(f"{name} must be finite and at least 0, got {value}")
-    return number
-
-
-def choice(name: str, value: Any, options: Collection[str]) -> str:
-    if not isinstance(value, str) or value not in options:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}")
-    return value
 
 
 def numbers(name: str, value: Any) -> Array:

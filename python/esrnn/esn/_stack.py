@@ -1,7 +1,7 @@
 """Layers as the core runs them. States are passed in and out, so a call that fails has stored nothing."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -9,16 +9,26 @@ from esrnn import _core
 from esrnn.esn import _arguments
 from esrnn.esn._arguments import SEQUENCE, Array
 
-if TYPE_CHECKING:
-    from esrnn.esn.layer import ESNLayer
-
 Inputs: TypeAlias = tuple[Array, Array]
 """Feedback and driver, in the working dtype. With no driver, the second has no features."""
 
 
+class Layer(Protocol):
+    """What a stack needs of an `ESNLayer`."""
+
+    reservoir_size: int
+    feedback_size: int
+    input_size: int | None
+    _native: _core.Reservoir
+    _state: Array | None
+
+
+AnyLayer = TypeVar("AnyLayer", bound=Layer)
+
+
 @dataclass(frozen=True)
-class Stack:
-    layers: tuple["ESNLayer", ...]
+class Stack(Generic[AnyLayer]):
+    layers: tuple[AnyLayer, ...]
     concat_input: bool
     square_even: bool
 

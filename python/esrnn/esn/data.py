@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from esrnn._arrays import integer
+from esrnn import _checks
+from esrnn._checks import integer
 from esrnn.esn import _arguments
 from esrnn.esn._arguments import SEQUENCE, Array
 
@@ -52,7 +53,7 @@ def _usable(divisor: Array) -> Array:
 
 def _terms(data: Array, method: str, stats: Mapping[str, Any]) -> tuple[Any, Any, Any]:
     """The map is (x - centre) / divisor + shift."""
-    keys = _KEYS[_arguments.choice("method", method, _KEYS)]
+    keys = _KEYS[_checks.choice("method", method, _KEYS)]
     if not isinstance(stats, Mapping) or any(key not in stats for key in keys):
         raise ValueError(f"stats for method {method!r} must have the keys {keys}")
     *centres, divisor = (_arguments.numbers(f"stats[{key!r}]", stats[key]).astype(data.dtype) for key in keys)
@@ -70,7 +71,7 @@ def normalize_data(
     """Scales each feature, by `stats` or else by its own statistics over batch and time. Returns both."""
     data = _arguments.array("data", data, SEQUENCE)
     if stats is None:
-        keys = _KEYS[_arguments.choice("method", method, _KEYS)]
+        keys = _KEYS[_checks.choice("method", method, _KEYS)]
         if not data.size:
             raise ValueError(f"data must have a sample to take statistics from, got shape {data.shape}")
         stats = {key: _STATISTICS[key](data.astype(np.float64, copy=False)).astype(data.dtype) for key in keys}
@@ -109,7 +110,7 @@ def prepare_esn_data(
     start, length = integer("warmup_steps", warmup_steps, 0), integer("train_steps", train_steps)
     if integer("discard_steps", discard_steps, 0) >= data.shape[1]:
         raise ValueError(f"discard_steps must be below the {data.shape[1]} samples of data, got {discard_steps}")
-    _arguments.choice("norm_method", norm_method, _KEYS)
+    _checks.choice("norm_method", norm_method, _KEYS)
     data, end = data[:, discard_steps:], start + length
     samples = data.shape[1]
     last = samples if val_steps is None else end + integer("val_steps", val_steps, 0)

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from esrnn import _core
-from esrnn._arrays import integer
+from esrnn import _checks, _core
+from esrnn._checks import integer
 from esrnn._storage import Arrays
 from esrnn.esn import _arguments
 from esrnn.esn._arguments import Array
@@ -33,11 +33,9 @@ _WEIGHTS = ("starts", "columns", "recurrent", "inputs", "bias")
 
 def _dynamics(spectral_radius: Any, leak_rate: Any, activation: Any) -> dict[str, Any]:
     return {
-        "spectral_radius": None
-        if spectral_radius is None
-        else _arguments.nonnegative("spectral_radius", spectral_radius),
-        "leak_rate": _arguments.nonnegative("leak_rate", leak_rate),
-        "activation": _arguments.choice("activation", activation, _ACTIVATIONS),
+        "spectral_radius": None if spectral_radius is None else _checks.nonnegative("spectral_radius", spectral_radius),
+        "leak_rate": _checks.nonnegative("leak_rate", leak_rate),
+        "activation": _checks.choice("activation", activation, _ACTIVATIONS),
     }
 
 
@@ -78,7 +76,7 @@ class ESNLayer:
         seed: int | None = None,
     ) -> None:
         per_input = np.ndim(input_scaling) > 0
-        scales = [_arguments.nonnegative("input_scaling", scale) for scale in np.ravel(input_scaling)]
+        scales = [_checks.nonnegative("input_scaling", scale) for scale in np.ravel(input_scaling)]
         vars(self).update(
             _dynamics(spectral_radius, leak_rate, activation),
             reservoir_size=integer("reservoir_size", reservoir_size, 1, _core.MAX_UNITS),
@@ -86,8 +84,8 @@ class ESNLayer:
             input_size=None if input_size is None else integer("input_size", input_size, 0, _core.MAX_UNITS),
             input_scaling=tuple(scales) if per_input else scales[0],
             bias=bool(bias),
-            bias_scaling=_arguments.nonnegative("bias_scaling", bias_scaling),
-            topology=_arguments.choice("topology", topology, ("random", "ring")),
+            bias_scaling=_checks.nonnegative("bias_scaling", bias_scaling),
+            topology=_checks.choice("topology", topology, ("random", "ring")),
             in_degree=None if in_degree is None else integer("in_degree", in_degree),
             seed=(seed := int.from_bytes(os.urandom(8)) if seed is None else integer("seed", seed, 0, 2**64 - 1)),
         )

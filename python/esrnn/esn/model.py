@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from esrnn import _core, _storage
-from esrnn._arrays import integer
+from esrnn._checks import integer
 from esrnn.esn import _arguments
 from esrnn.esn._arguments import SEQUENCE, Array
 from esrnn.esn._stack import Inputs, Stack

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from esrnn._arrays import integer
+from esrnn._checks import integer
 from esrnn.esn import _arguments
 from esrnn.esn._arguments import Array
 from esrnn.esn.data import normalize_data, rescale

@@ -4,8 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from esrnn import _core
-from esrnn._arrays import integer
+from esrnn import _checks, _core
+from esrnn._checks import integer
 from esrnn._storage import Arrays
 from esrnn.esn import _arguments
 from esrnn.esn._arguments import SEQUENCE, Array
@@ -28,7 +28,7 @@ class RidgeReadout:
     ) -> None:
         self.in_features, self.out_features = integer("in_features", in_features), integer("out_features", out_features)
         named = isinstance(alpha, str)
-        self.alpha = _arguments.choice("alpha", alpha, ["auto"]) if named else _arguments.nonnegative("alpha", alpha)
+        self.alpha = _checks.choice("alpha", alpha, ["auto"]) if named else _checks.nonnegative("alpha", alpha)
         if not isinstance(name, str):
             raise TypeError(f"name must be text, got {name!r}")
         self.name, self._has_bias = name, bool(bias)

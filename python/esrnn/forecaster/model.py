@@ -7,15 +7,20 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from esrnn import _core, _storage
+from esrnn._checks import several
+from esrnn._data.grid import Grid
+from esrnn._data.rows import Rows
+from esrnn._data.timeline import Timeline
+from esrnn._data.write import Times, write
+from esrnn._engines import open_engine
+from esrnn._engines.protocol import Engine
 from esrnn.errors import DataError, DataTypeError, NotFittedError
-from esrnn.forecaster import plot, regressors, store, validation
-from esrnn.forecaster.calendar.grid import Grid
-from esrnn.forecaster.calendar.positions import Timeline
-from esrnn.forecaster.frames.read import is_dask, read
-from esrnn.forecaster.frames.write import Times, write
-from esrnn.forecaster.pipeline import COMPONENTS, Prediction, Trained, complain, find_frequency
+from esrnn.forecaster import jobs, plot, regressors, store
+from esrnn.forecaster.backtest import Backtest
+from esrnn.forecaster.prediction import Prediction, Report, complain
 from esrnn.forecaster.results import Bands, Summary
-from esrnn.forecaster.settings import Settings, several
+from esrnn.forecaster.settings import Settings
+from esrnn.forecaster.trained import Trained
 
 
 @dataclass(frozen=True)
@@ -24,8 +29,8 @@ class _State:
 
     trained: Trained
     history: Grid | None
-    last: Any = None
-    """What `report` tells of: a prediction, a Dask frame, or `None` for the history."""
+    last: Report | Engine | None = None
+    """What `report` tells of: the last prediction, data on a cluster, or `None` for the history."""
     X_df: Any = None
     """The future regressors that the history was last forecast with."""
 
@@ -101,13 +106,21 @@ class ESRNN:
             raise NotFittedError("the model is not fitted; call fit(data) first")
         return self._state
 
+    @property
+    def settings(self) -> Settings:
+        """Every setting, checked and read-only."""
+        return self._settings
+
+    def _rows(self, data: Any) -> Rows:
+        if (rows := open_engine(data, self._settings.schema).rows) is None:
+            raise DataTypeError("only fit, predict and cross_validation take a Dask frame; compute it first")
+        return rows
+
     def _grid(self, data: Any = None) -> Grid:
         """The grid of `data`, or else the history."""
         state = self._fitted()
-        if is_dask(data):
-            raise DataTypeError("only fit, predict and cross_validation take a Dask frame; compute it first")
         if data is not None:
-            return state.trained.checked_grid(read(data, self._settings))
+            return state.trained.sampling.grid(self._rows(data))
         if state.history is None:
             raise NotFittedError(
                 "the model holds no history (it was saved with history=False, or fitted on a Dask frame); "
@@ -117,17 +130,13 @@ class ESRNN:
 
     def fit(self, data: Any) -> Self:
         """Trains on a long frame, one sequence or many. Frequency, seasons and regressors are fixed from here on."""
-        settings = self._settings
-        if is_dask(data):
-            from esrnn.forecaster import distributed
-
-            self._state = _State(distributed.fit(settings, data), None, data)
-            return self
-        rows = read(data, settings, keep=True)
-        timeline = Timeline(rows)
-        trained = Trained.fit(settings, rows, find_frequency(timeline, settings))
-        regressors.check_kinds(rows, trained.encoding)
-        self._keep(trained, trained.grid(timeline))
+        engine = open_engine(data, self._settings.schema, keep=True)
+        trained = jobs.fit(self._settings, engine)
+        if engine.rows is None:
+            self._state = _State(trained, None, engine)
+        else:
+            regressors.check_kinds(engine.rows, trained.encoding)
+            self._keep(trained, trained.sampling.lay_out(Timeline(engine.rows)))
         return self
 
     def _keep(self, trained: Trained, history: Grid) -> None:
@@ -148,19 +157,14 @@ class ESRNN:
         """
         state, bands, settings = self._fitted(), Bands.parse(level, quantiles), self._settings
         regressors.check_given(X_df, state.trained.encoding)
-        if is_dask(data):
-            from esrnn.forecaster import distributed
-
-            result, last = distributed.predict(state.trained, data, bands, X_df), data
+        engine = None if data is None else open_engine(data, settings.schema)
+        last: Report | Engine
+        if engine and engine.rows is None:
+            result, last = jobs.predict(state.trained, engine, bands, X_df), engine
         else:
-            grid = self._grid(data)
+            grid = state.trained.sampling.grid(engine.rows) if engine and engine.rows else self._grid()
             prediction = state.trained.predict(grid, bands, state.trained.future(grid, X_df))
-            if grid.rows.is_array:
-                result = bands.as_forecasts(prediction.tables, prediction.facts["status"], grid.rows.source.has_ids)
-            else:
-                result = prediction.frame(settings, bands.names(settings.alias))
-            complain(grid.rows, prediction.facts["status"], settings.errors)
-            last = replace(prediction, tables=[])
+            result, last = prediction.result(settings), prediction.report
         # Another thread may have refitted or updated the model meanwhile.
         if (now := self._fitted()).history is state.history and now.trained is state.trained:
             self._state = replace(now, last=last, X_df=X_df if data is None else now.X_df)
@@ -169,9 +173,9 @@ class ESRNN:
     def update(self, data: Any) -> Self:
         """Adds new rows and series to the history, and replaces restated rows. The corrector is not retrained."""
         trained, history = self._fitted().trained, self._grid().rows
-        new = read(data, self._settings)
+        new = self._rows(data)
         regressors.check_kinds(new, trained.encoding)
-        self._keep(trained, trained.checked_grid(history.joined(new)))
+        self._keep(trained, trained.sampling.grid(history.joined(new)))
         return self
 
     def cross_validation(
@@ -181,22 +185,14 @@ class ESRNN:
 
         With `refit=False`, the corrector is trained once, at the first cutoff.
         """
-        options = Bands.parse(level), n_windows, step_size, refit
-        if is_dask(data):
-            from esrnn.forecaster import distributed
-
-            return distributed.cross_validate(self._settings, data, *options)
-        return validation.cross_validate(self._settings, read(data, self._settings), *options)
+        bands, engine = Bands.parse(level), open_engine(data, self._settings.schema)
+        return Backtest.train(self._settings, engine, n_windows, step_size, refit).frame(bands)
 
     def report(self) -> Any:
         """A row for each series of the last fit or predict: its status, size, method, season and in-sample error."""
         state = self._fitted()
-        if is_dask(state.last):
-            from esrnn.forecaster import distributed
-
-            return distributed.report(state.trained, state.last)
-        prediction: Prediction = state.last or state.trained.predict(self._grid(), Bands.parse(), None)
-        return prediction.report(self._settings)
+        last = state.last or state.trained.predict(self._grid(), Bands.parse(), None).report
+        return last.frame(self._settings) if isinstance(last, Report) else jobs.report(state.trained, last)
 
     def summary(self) -> Summary:
         """What was inferred and chosen, and the held-back error of the backbone and of each corrector."""
@@ -215,7 +211,6 @@ class ESRNN:
 
     def _forecast(self, grid: Grid, bands: Bands, X_df: Any, *, components: bool = False) -> Prediction:
         trained = self._fitted().trained
-        regressors.check_given(X_df, trained.encoding)
         return trained.predict(grid, bands, trained.future(grid, X_df), components=components)
 
     def _remembered(self, X_df: Any, data: Any) -> Any:
@@ -224,7 +219,7 @@ class ESRNN:
     def components(self, data: Any = None, *, X_df: Any = None) -> Any:
         """The forecast, and the `backbone`, `season`, `correction` (and `regressors`) that add up to it."""
         prediction = self._forecast(self._grid(data), Bands.parse(), self._remembered(X_df, data), components=True)
-        return prediction.frame(self._settings, [self.alias, *COMPONENTS[: 4 if self.regressors else 3]])
+        return prediction.frame(self._settings)
 
     def fitted_values(self, data: Any = None) -> Any:
         """Each row of the history, with the seasonal backbone's one-step value for it."""
@@ -248,8 +243,8 @@ class ESRNN:
             raise DataError(f"there is no series {wanted[np.argmin(series)]!r} to plot")
         if len(series) > plot.MAX_SERIES:
             raise ValueError(f"a figure holds at most {plot.MAX_SERIES} series, got {len(series)}")
-        chosen = self._fitted().trained.grid(Timeline(rows.take(series)), whole_end=int(rows.ticks[-1]))
-        return plot.plot_forecasts(self._forecast(chosen, bands, self._remembered(X_df, data)), bands)
+        chosen = self._fitted().trained.sampling.lay_out(Timeline(rows.take(series)), whole_end=rows.end)
+        return plot.plot_forecasts(self._forecast(chosen, bands, self._remembered(X_df, data)))
 
     def save(self, path: _storage.PathLike, *, history: bool = True) -> None:
         """Writes one file, atomically. Without its history, the loaded model needs `predict(data)`."""
@@ -276,11 +271,12 @@ class ESRNN:
 
     def __setstate__(self, parts: tuple[Any, ...]) -> None:
         self._settings, trained, rows = parts
-        self._state = trained and _State(trained, rows and trained.checked_grid(rows))
+        self._state = trained and _State(trained, rows and trained.sampling.grid(rows))
 
 
 def forecast(data: Any, h: int, *, level: Any = None, quantiles: Any = None, X_df: Any = None, **settings: Any) -> Any:
     """Fits an `ESRNN` with these settings and predicts, in one call."""
     model = ESRNN(h, **settings)
     Bands.parse(level, quantiles)
-    return model.fit(data).predict(data if is_dask(data) else None, level=level, quantiles=quantiles, X_df=X_df)
+    holds_history = model.fit(data)._fitted().history is not None
+    return model.predict(None if holds_history else data, level=level, quantiles=quantiles, X_df=X_df)

@@ -7,10 +7,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from esrnn._arrays import Floats, Integers
+from esrnn._data.read import read_frame
+from esrnn._data.rows import Rows
+from esrnn._data.schema import Schema
+from esrnn._spelling import argument, setting
 from esrnn.errors import DataError, DataTypeError, UnknownCategoryWarning
-from esrnn.forecaster.frames.read import read_frame
-from esrnn.forecaster.frames.rows import Rows
-from esrnn.forecaster.settings import Settings
 
 Census: TypeAlias = dict[str, Counter[str] | None]
 """How often each category of each regressor occurs; `None` for a numeric one."""
@@ -32,6 +33,14 @@ def choose_encoding(counted: Census) -> Encoding:
         return sorted(counts, key=lambda label: (-counts[label], label))
 
     return {name: None if counts is None else by_count(counts) for name, counts in counted.items()}
+
+
+def merge_censuses(censuses: list[Census]) -> Census:
+    merged: Census = {}
+    for name in censuses[0]:
+        counts = [count for counted in censuses if (count := counted[name]) is not None]
+        merged[name] = sum(counts, Counter()) if counts else None
+    return merged
 
 
 def width(encoding: Encoding) -> int:
@@ -70,24 +79,28 @@ def encode(rows: Rows, encoding: Encoding) -> Floats:
 
 def check_given(X_df: Any, encoding: Encoding) -> None:
     if X_df is None and encoding:
-        raise DataError(f"the model has regressors {list(encoding)}, so it needs their future values as X_df=")
+        raise DataError(
+            f"the model has regressors {list(encoding)}, so it needs their future values as {setting('X_df')}"
+        )
     if X_df is not None and not encoding:
         raise DataError("X_df was given, but the model has no regressors; name their columns with regressors=")
 
 
-def read_future(X_df: Any, settings: Settings, encoding: Encoding, rows: Rows, ticks: Integers) -> Floats:
+def read_future(X_df: Any, schema: Schema, encoding: Encoding, rows: Rows, ticks: Integers) -> Floats:
     """The regressors of each series at each of its future `ticks`, as series × steps × columns."""
-    future = read_frame(X_df, settings, what="X_df").on_clock(rows.clock)
+    future = read_frame(X_df, schema, future=True).on_clock(rows.clock)
     if rows.source.has_ids and not future.source.has_ids:
-        raise DataError(f"X_df has no column {settings.id_col!r}")
+        raise DataError(f"{argument('X_df')} has no column {schema.id_col!r}")
     series = future.find_series(rows.ids) if rows.source.has_ids else np.zeros(1, np.int64)
     if (absent := np.flatnonzero(series < 0)).size:
-        raise DataError(f"X_df has no rows for {rows.name(absent[0])} ({absent.size} series are missing)")
+        raise DataError(f"{argument('X_df')} has no rows for {rows.name(absent[0])} ({absent.size} series are missing)")
     found = future.find(series, ticks)
     faults = {"no row": found < 0}
     faults |= {f"a null {name!r}": np.isnan(column.values[found]) for name, column in future.regressors.items()}
     for fault, where in faults.items():
         if where.any():
             one, step = np.argwhere(where)[0]
-            raise DataError(f"X_df has {fault} for {rows.name(one)} at {rows.clock.show(ticks[one, step])}")
+            raise DataError(
+                f"{argument('X_df')} has {fault} for {rows.name(one)} at {rows.clock.show(ticks[one, step])}"
+            )
     return encode(future, encoding)[found]

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from esrnn._arrays import Floats, Integers
+from esrnn._checks import several
 from esrnn._record import Record
-from esrnn.forecaster.settings import several
 
 
 class Forecasts(Record):
@@ -65,13 +65,34 @@ class Bands:
         lower, upper = ([f"{alias}-{side}-{level}" for level in self.levels] for side in ("lo", "hi"))
         return [alias, *reversed(lower), *upper, *(f"{alias}-ql{quantile}" for quantile in self.quantiles)]
 
-    def enclose(self, tables: list[Floats]) -> None:
-        """Makes intervals hold the point forecast, which for intermittent demand can lie above a high quantile."""
-        for upper in tables[1 + len(self.levels) : 1 + 2 * len(self.levels)]:
-            np.maximum(upper, tables[0], out=upper)
+    def sort(self, point: Floats, tables: list[Floats]) -> "Tables":
+        """Names a table for each probability."""
+        parts = iter(tables)
+        lower, upper, quantiles = (
+            {key: next(parts) for key in keys} for keys in (self.levels[::-1], self.levels, self.quantiles)
+        )
+        for bound in upper.values():  # the mean of intermittent demand can lie above a high quantile
+            np.maximum(bound, point, out=bound)
+        return Tables(self, point, lower, upper, quantiles)
 
-    def as_forecasts(self, tables: list[Floats], status: Integers, many: bool) -> Forecasts:
-        parts = iter(tables if many else [table[0] for table in tables])
-        mean = next(parts)
-        groups = ({key: next(parts) for key in keys} for keys in (self.levels[::-1], self.levels, self.quantiles))
-        return Forecasts(mean, *groups, status if many else int(status[0]))
+
+@dataclass(frozen=True)
+class Tables:
+    """Series × steps, for the point forecast and each band."""
+
+    bands: Bands
+    point: Floats
+    lower: dict[float, Floats]
+    upper: dict[float, Floats]
+    quantiles: dict[float, Floats]
+
+    def columns(self, alias: str) -> dict[str, Floats]:
+        tables = [self.point, *self.lower.values(), *self.upper.values(), *self.quantiles.values()]
+        return dict(zip(self.bands.names(alias), tables, strict=True))
+
+    def as_forecasts(self, status: Integers, many: bool) -> Forecasts:
+        own = np.s_[:] if many else 0
+        groups = (
+            {key: table[own] for key, table in group.items()} for group in (self.lower, self.upper, self.quantiles)
+        )
+        return Forecasts(self.point[own], *groups, status if many else int(status[0]))

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from esrnn import _core
-from esrnn._arrays import integer, thread_limit
-from esrnn.forecaster.calendar.frequency import Frequency, parse_frequency
+from esrnn._checks import choice, integer, several, thread_limit
+from esrnn._data.frequency import Frequency, parse_frequency
+from esrnn._data.schema import Schema
 
-CHOICES = {
+CHOICES: dict[str, tuple[Any, ...]] = {
     "backbone": ("mean", "select", "holt", "damped", "theta"),
     "corrector": ("auto", "none", "bias", "linear", "lstm", "esn"),
     "gaps": ("auto", "missing", "zero"),
@@ -18,13 +19,6 @@ CHOICES = {
     "errors": ("warn", "raise"),
     "progress": (None, True, False),
 }
-
-
-def several(value: Any) -> tuple[Any, ...]:
-    """No value, one, or many, as a tuple."""
-    if value is None:
-        return ()
-    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
 
 
 @dataclass(frozen=True)
@@ -49,8 +43,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
-            if getattr(self, name) not in choices:
-                raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {getattr(self, name)!r}")
+            object.__setattr__(self, name, choice(name, getattr(self, name), choices))
         if not isinstance(self.effort, numbers.Real):
             raise TypeError(f"effort must be a number, got {self.effort!r}")
         if not 0 < self.effort < float("inf"):
@@ -87,9 +80,13 @@ class Settings:
     def threads(self) -> int | None:
         return thread_limit(self.n_jobs)
 
+    @property
+    def schema(self) -> Schema:
+        return Schema(self.id_col, self.time_col, self.target_col, self.regressors, self.threads)
+
     def for_core(self, horizon: int, seasons: Iterable[int], columns: int) -> str:
         shared = {name: getattr(self, name) for name in ("backbone", "corrector", "effort", "seed")}
-        nonnegative = None if self.nonnegative == "auto" else bool(self.nonnegative)
+        nonnegative = None if self.nonnegative == "auto" else self.nonnegative
         return json.dumps(
             {"horizon": horizon, "seasons": list(seasons), "regressors": columns, "nonnegative": nonnegative, **shared}
         )

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from esrnn import _core
+from esrnn._data.clock import NANOSECONDS, Clock
+from esrnn._data.frequency import Frequency
+from esrnn._data.rows import Column, Rows, Source
+from esrnn._data.sampling import Sampling
+from esrnn._data.write import Times, write
 from esrnn._storage import Arrays
 from esrnn.forecaster import regressors
-from esrnn.forecaster.calendar.clock import NANOSECONDS, Clock
-from esrnn.forecaster.calendar.frequency import Frequency
-from esrnn.forecaster.frames.rows import Column, Rows, Source
-from esrnn.forecaster.frames.write import Times, write
-from esrnn.forecaster.pipeline import Trained
 from esrnn.forecaster.settings import Settings
+from esrnn.forecaster.trained import Trained
 
 KIND = "forecaster"
 
@@ -54,7 +55,7 @@ def to_parts(trained: Trained, rows: Rows | None) -> tuple[dict[str, Any], Array
     core, weights = trained.core.__getnewargs__()
     description: dict[str, Any] = {
         "settings": asdict(trained.settings),
-        "frequency": asdict(trained.frequency),
+        "frequency": asdict(trained.sampling.frequency),
         "encoding": trained.encoding,
         "facts": trained.facts,
         "core": json.loads(core),
@@ -121,7 +122,8 @@ def from_parts(description: dict[str, Any], arrays: Arrays) -> tuple[Trained, Ro
     _require(all(isinstance(label, str) for labels in encoding.values() for label in labels or ()), "a category")
     _require(regressors.width(encoding) == description["core"]["settings"]["regressors"], "the list of categories")
     _require(core.horizon >= settings.h, "the horizon")
-    trained = Trained(settings, core, Frequency(**description["frequency"]), encoding, dict(description["facts"]))
+    sampling = Sampling(Frequency(**description["frequency"]), settings.gaps, core.horizon - settings.h)
+    trained = Trained(settings, core, sampling, encoding, dict(description["facts"]))
     _require("freq" in trained.facts and len(trained.facts) == 4, "the summary")
     if description["history"] is None:
         return trained, None

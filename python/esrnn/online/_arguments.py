@@ -1,4 +1,4 @@
-"""Counts, columns and tables. Whatever is wrong with them is a `ValueError`."""
+"""Columns and tables. Whatever is wrong with them is a `ValueError`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,16 +7,6 @@ import numpy as np
 
 from esrnn._arrays import Floats, as_floats
 from esrnn._core import real
-
-
-def is_integer(value: Any) -> bool:
-    return isinstance(value, int | np.integer) and not isinstance(value, bool | np.timedelta64)
-
-
-def count(name: str, value: Any) -> int:
-    if not is_integer(value) or not 1 <= value < 2**63:
-        raise ValueError(f"{name} must be an integer from 1 to 2^63 - 1, got {value!r}")
-    return int(value)
 
 
 def column(name: str, values: Any) -> Floats:

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, Protocol, runtime_checkable
 
+from esrnn import _checks
 from esrnn._core import Forecast
 from esrnn.online import _arguments
 
@@ -52,7 +53,7 @@ class BaseForecaster(ABC):
     """Forecasts leads 1 to `horizon` of one stream. Each learned value is one time step."""
 
     def __init__(self, horizon: int) -> None:
-        self.horizon = _arguments.count("horizon", horizon)
+        self.horizon = _checks.count("horizon", horizon)
 
     @property
     @abstractmethod

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import Any, Literal
 
-from esrnn import _core
+from esrnn import _checks, _core
 from esrnn._arrays import Floats
 from esrnn._core import real
 from esrnn.online import _arguments
@@ -26,7 +26,7 @@ class ScoreCalibrator:
         gamma = real("gamma", (_PARAMS[method] | params).get("gamma", 0.0))
         if method == "aci" and gamma <= 0:
             raise ValueError(f"gamma must be above 0, got {gamma}")
-        self._native = _core.Calibrator(real("alpha", alpha), _arguments.count("window", window), gamma)
+        self._native = _core.Calibrator(real("alpha", alpha), _checks.count("window", window), gamma)
         self._adapts = method == "aci"
         self._issued: dict[Hashable, float] = {}
 

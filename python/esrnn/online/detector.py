@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from esrnn import _core
+from esrnn import _checks, _core
 from esrnn._arrays import Floats
 from esrnn._core import Forecast, nonconformity, real
 from esrnn.online import _arguments
@@ -35,14 +35,14 @@ class ResidualDetector:
         self.target, self.score, self.lead = target, score, 0
         self._kept: deque[Forecast | None] = deque()
         if isinstance(model, ForecasterProtocol):
-            horizon = _arguments.count("the model's horizon", model.horizon)
-            self.lead = 1 if lead is None else _arguments.count("lead", lead)
+            horizon = _checks.count("the model's horizon", model.horizon)
+            self.lead = 1 if lead is None else _checks.count("lead", lead)
             if self.lead > horizon:
                 raise ValueError(f"lead must be at most the model's horizon, {horizon}; got {lead}")
             self._kept = deque([model.forecast_one()], maxlen=self.lead)
         elif not isinstance(model, RegressorProtocol):
             raise TypeError(f"model must be a forecaster or a regressor, got {type(model).__name__}")
-        elif lead is not None and not (_arguments.is_integer(lead) and lead == 0):
+        elif lead is not None and not (_checks.is_integer(lead) and lead == 0):
             raise ValueError(f"lead must be None or 0 for a regressor, got {lead!r}")
 
     def _target(self, x: Mapping[str, float]) -> float:

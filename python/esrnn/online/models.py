@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from esrnn import _core
+from esrnn import _checks, _core
 from esrnn._core import real
 from esrnn.online import _arguments
 from esrnn.online.base import BaseForecaster, BaseRegressor
@@ -81,7 +81,7 @@ class SeasonalNaive(_Seasonal):
     def __init__(
         self, season_length: int = 1, *, horizon: int = 1, residual_alpha: float = 0.05, min_scale: float = 1e-6
     ) -> None:
-        sizes = _arguments.count("season_length", season_length), _arguments.count("horizon", horizon)
+        sizes = _checks.count("season_length", season_length), _checks.count("horizon", horizon)
         self._configure(*sizes, None, _spread(residual_alpha, min_scale))
 
 
@@ -99,7 +99,7 @@ class HoltWinters(_Seasonal):
         residual_alpha: float = 0.05,
         min_scale: float = 1e-6,
     ) -> None:
-        sizes = _arguments.count("season_length", season_length), _arguments.count("horizon", horizon)
+        sizes = _checks.count("season_length", season_length), _checks.count("horizon", horizon)
         weights = real("alpha", alpha), real("beta", beta), real("gamma", gamma)
         self._configure(*sizes, weights, _spread(residual_alpha, min_scale))
 

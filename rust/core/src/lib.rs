@@ -25,6 +25,7 @@ pub mod esn;
 pub mod forecaster;
 pub mod grouping;
 pub mod linalg;
+mod nn;
 pub mod online;
 pub mod random;
 pub mod residual;

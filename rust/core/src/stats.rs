@@ -61,3 +61,37 @@ pub fn line(y: &[f64]) -> (f64, f64) {
     let slope = if y.len() > 1 { covariance / (n * (n * n - 1.0) / 12.0) } else { 0.0 };
     (average - slope * middle, slope)
 }
+
+/// Fills NaN by straight lines, and level at both ends.
+pub fn interpolate(values: &mut [f64]) {
+    let mut previous: Option<usize> = None;
+    for t in 0..values.len() {
+        if values[t].is_nan() {
+            continue;
+        }
+        let (from, start) = previous.map_or((0, values[t]), |p| (p + 1, values[p]));
+        for gap in from..t {
+            values[gap] = start + (values[t] - start) * (gap + 1 - from) as f64 / (t + 1 - from) as f64;
+        }
+        previous = Some(t);
+    }
+    let (from, last) = previous.map_or((0, 0.0), |p| (p + 1, values[p]));
+    values[from..].fill(last);
+}
+
+/// The last `count` values, or all if there are fewer.
+pub fn tail<T>(values: &[T], count: usize) -> &[T] {
+    &values[values.len().saturating_sub(count)..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gaps_are_filled_by_lines_and_the_ends_level() {
+        let mut values = [f64::NAN, 1.0, f64::NAN, f64::NAN, 4.0, f64::NAN];
+        interpolate(&mut values);
+        assert_eq!(values, [1.0, 1.0, 2.0, 3.0, 4.0, 4.0]);
+    }
+}

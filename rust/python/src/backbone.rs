@@ -1,6 +1,6 @@
 //! The drivers and statuses. Results are tuples, in the field order of the Python records.
 
-use esrnn_core::backbone::{self, Forecast, Method, NO_ERROR, batch};
+use esrnn_core::backbone::{self, DriverForecast, Method, NO_ERROR, batch};
 use esrnn_core::status::{STATUSES, Status, status_name};
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
@@ -39,7 +39,7 @@ fn drive<'py>(
         })
     })?;
     let (status, id, fit, values) = match outcome {
-        Ok(Forecast { method, fit, values }) => (Status::Ok, method as i64, fit, Some(values)),
+        Ok(DriverForecast { method, fit, values }) => (Status::Ok, method as i64, fit, Some(values)),
         Err(status) => (status, -1, backbone::Fit::default(), None),
     };
     let mae = if values.is_some() || matches!(method, Some(Ok(_))) { fit.mae } else { NO_ERROR };

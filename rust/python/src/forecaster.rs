@@ -1,10 +1,10 @@
 //! The trained forecaster, on flat arrays.
 
-use esrnn_core::forecaster::{self, Request, Series, Settings};
+use esrnn_core::forecaster::{self, Components, Report, Request, Series, Settings};
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::types::PyDict;
 
 use crate::call::{Call, OrRaise};
 use crate::convert::Rows;
@@ -39,6 +39,25 @@ fn pair<'a>(values: &'a Rows, regressors: Option<&'a Rows>) -> (Vec<Series<'a>>,
     (series, size)
 }
 
+/// Adds a column for each fact of the reports. A method is an index into `method_names`.
+fn add_report(named: &Bound<'_, PyDict>, reports: &[Report]) -> PyResult<()> {
+    let (py, reports, mut methods) = (named.py(), reports.iter(), Vec::new());
+    let method_codes = reports.clone().map(|report| {
+        let name = report.approach.map_or("none", |approach| approach.name());
+        methods.extend((!methods.contains(&name)).then_some(name));
+        methods.iter().position(|method| *method == name).unwrap_or(0) as u8
+    });
+    named.set_item("method", PyArray1::from_iter(py, method_codes))?;
+    named.set_item("method_names", methods)?;
+    named.set_item("status", PyArray1::from_iter(py, reports.clone().map(|report| report.status as i64)))?;
+    named.set_item(
+        "season_length",
+        PyArray1::from_iter(py, reports.clone().map(|report| report.period as i64)),
+    )?;
+    named.set_item("insample_mae", PyArray1::from_iter(py, reports.clone().map(|report| report.mae)))?;
+    named.set_item("clipped", PyArray1::from_iter(py, reports.map(|report| report.clipped)))
+}
+
 #[pyclass(frozen, module = "esrnn._core")]
 struct Model(forecaster::Model);
 
@@ -71,7 +90,7 @@ impl Model {
         call.run(py, |workers| forecaster::Model::fit(settings, &series, workers)).map(Self)
     }
 
-    /// The tables (the point forecast, each quantile, each component) and the columns of the report.
+    /// Tables of series × steps, and the columns of the report, each by name.
     #[allow(clippy::too_many_arguments)]
     fn predict<'py>(
         &self,
@@ -82,33 +101,29 @@ impl Model {
         components: bool,
         threads: Option<usize>,
         progress: Option<Py<PyAny>>,
-    ) -> PyResult<Bound<'py, PyTuple>> {
+    ) -> PyResult<Bound<'py, PyDict>> {
         let ((series, size), horizon) = (pair(&series, regressors.as_ref()), self.0.settings().horizon);
         let call = Call { size: size + series.len() * horizon, threads, progress: progress.as_ref() };
         let result =
             call.run(py, |workers| self.0.predict(&series, &Request { quantiles, components }, workers))?;
-        let tables = std::iter::once(result.mean).chain(result.extras);
-        let tables = tables.map(|table| PyArray1::from_vec(py, table).reshape([series.len(), horizon]));
-        let (reports, columns) = (result.reports.iter(), PyDict::new(py));
-        let mut methods = Vec::new();
-        let method_codes = reports.clone().map(|report| {
-            let name = report.approach.map_or("none", |approach| approach.name());
-            methods.extend((!methods.contains(&name)).then_some(name));
-            methods.iter().position(|method| *method == name).unwrap_or(0) as u8
-        });
-        columns.set_item("method", PyArray1::from_iter(py, method_codes))?;
-        columns.set_item(
-            "status",
-            PyArray1::from_iter(py, reports.clone().map(|report| report.status as i64)),
-        )?;
-        columns.set_item(
-            "season_length",
-            PyArray1::from_iter(py, reports.clone().map(|report| report.period as i64)),
-        )?;
-        columns
-            .set_item("insample_mae", PyArray1::from_iter(py, reports.clone().map(|report| report.mae)))?;
-        columns.set_item("clipped", PyArray1::from_iter(py, reports.map(|report| report.clipped)))?;
-        (tables.collect::<PyResult<Vec<_>>>()?, columns, methods).into_pyobject(py)
+        let table = |values| PyArray1::from_vec(py, values).reshape([series.len(), horizon]);
+        let (named, parts) = (PyDict::new(py), PyDict::new(py));
+        if let Some(Components { backbone, season, correction, regressors }) = result.components {
+            for (name, values) in [
+                ("backbone", backbone),
+                ("season", season),
+                ("correction", correction),
+                ("regressors", regressors),
+            ] {
+                parts.set_item(name, table(values)?)?;
+            }
+        }
+        named.set_item("point", table(result.point)?)?;
+        named
+            .set_item("quantiles", result.quantiles.into_iter().map(table).collect::<PyResult<Vec<_>>>()?)?;
+        named.set_item("components", parts)?;
+        add_report(&named, &result.reports)?;
+        Ok(named)
     }
 
     fn fitted_values<'py>(

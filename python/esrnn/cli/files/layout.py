@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from esrnn.cli import say
 from esrnn.cli.files.sheet import Sheet, pa, pc, read_sheet
 from esrnn.cli.files.values import kind_of, read_numbers, read_times
+from esrnn.cli.terminal import say
 from esrnn.errors import DataError
 from esrnn.forecaster.settings import Settings
 

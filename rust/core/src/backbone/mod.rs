@@ -131,7 +131,7 @@ impl Fit {
 
 /// A driver's fit and forecast.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Forecast {
+pub struct DriverForecast {
     /// The driver.
     pub method: Method,
     /// What it learned.
@@ -141,10 +141,10 @@ pub struct Forecast {
 }
 
 /// Fits `method` to `y` and forecasts `horizon` steps.
-pub fn forecast(method: Method, y: &[f64], horizon: i64) -> Result<Forecast, Status> {
+pub fn forecast(method: Method, y: &[f64], horizon: i64) -> Result<DriverForecast, Status> {
     method.admit(y, horizon)?;
     let fit = Fit::checked(fit_one(method, y), horizon as usize)?;
-    Ok(Forecast { method, fit, values: fit.path().take(horizon as usize).collect() })
+    Ok(DriverForecast { method, fit, values: fit.path().take(horizon as usize).collect() })
 }
 
 /// The candidate with the lowest error; of equals, the first.
@@ -153,7 +153,7 @@ pub fn lowest_error<T>(candidates: impl Iterator<Item = T>, error: impl Fn(&T) -
 }
 
 /// The forecast of the driver with the lowest in-sample MAE.
-pub fn select(y: &[f64], horizon: i64) -> Result<Forecast, Status> {
+pub fn select(y: &[f64], horizon: i64) -> Result<DriverForecast, Status> {
     let fitted = Method::ALL.into_iter().filter_map(|method| forecast(method, y, horizon).ok());
     lowest_error(fitted, |forecast| forecast.fit.mae).ok_or(Status::AllUndefined)
 }

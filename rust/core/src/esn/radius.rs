@@ -2,12 +2,12 @@
 
 use super::reservoir::{Activation, Reservoir, Sparse};
 use super::step::{State, Weights};
-use crate::Result;
 use crate::linalg::{Strided, multiply};
 use crate::random::Rng;
 use crate::simd::{Aligned, Real};
-use crate::stats::{dot, mean, range};
+use crate::stats::{all_finite, dot, mean, range};
 use crate::threads::Workers;
+use crate::{Result, ensure};
 
 const SQUARINGS: i32 = 24;
 /// Iteration ends at the first of these at which the estimate has moved by less than `SETTLED`.
@@ -16,7 +16,20 @@ const SETTLED: f64 = 1e-4;
 /// Steps between rescalings. Odd, so that it does not lock onto the swing of a negative or imaginary eigenvalue.
 const STRIDE: usize = 3;
 
-pub fn spectral_radius(matrix: &Sparse, workers: &Workers) -> Result<f64> {
+impl Reservoir {
+    /// Scales the recurrent weights so that their largest eigenvalue has this modulus.
+    pub fn with_radius(mut self, radius: f64, workers: &Workers) -> Result<Self> {
+        let factor = if radius == 0.0 { 0.0 } else { radius / spectral_radius(&self.recurrent, workers)? };
+        self.scale_recurrent(factor);
+        ensure!(
+            factor.is_finite() && all_finite(&self.recurrent.values),
+            "weight_hh has a spectral radius of 0, or too near it to be scaled to spectral_radius={radius}"
+        );
+        Ok(self)
+    }
+}
+
+fn spectral_radius(matrix: &Sparse, workers: &Workers) -> Result<f64> {
     let (low, high) = range(&matrix.values);
     let largest = high.max(-low);
     if largest <= 0.0 {

@@ -2,10 +2,8 @@
 
 use serde::Deserialize;
 
-use super::radius::spectral_radius;
 use crate::random::Rng;
 use crate::stats::all_finite;
-use crate::threads::Workers;
 use crate::{Result, ensure};
 
 /// The most units in a layer.
@@ -145,17 +143,6 @@ impl Reservoir {
     /// Multiplies the recurrent weights by `factor`.
     pub fn scale_recurrent(&mut self, factor: f64) {
         self.recurrent.values.iter_mut().for_each(|value| *value *= factor);
-    }
-
-    /// Scales the recurrent weights so that their largest eigenvalue has this modulus.
-    pub fn with_radius(mut self, radius: f64, workers: &Workers) -> Result<Self> {
-        let factor = if radius == 0.0 { 0.0 } else { radius / spectral_radius(&self.recurrent, workers)? };
-        self.scale_recurrent(factor);
-        ensure!(
-            factor.is_finite() && all_finite(&self.recurrent.values),
-            "weight_hh has a spectral radius of 0, or too near it to be scaled to spectral_radius={radius}"
-        );
-        Ok(self)
     }
 
     /// The number of units.

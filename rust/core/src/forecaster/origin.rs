@@ -1,9 +1,10 @@
 //! The backbone at one forecast origin. It sees only what came before that origin, so its errors in
 //! training are those that it will make in use.
 
-use super::regressors::{Effect, Prior};
-use super::season::Season;
-use super::series::Prepared;
+use super::adjust::Adjustment;
+use super::adjust::regressors::{Effect, Prior};
+use super::adjust::season::Season;
+use super::input::Prepared;
 use super::settings::Backbone;
 use crate::Result;
 use crate::backbone::{Fit, Method, fit_many, lowest_error};
@@ -71,12 +72,16 @@ impl Context<'_> {
     pub fn first_period(&self) -> usize {
         self.periods.first().copied().unwrap_or(1)
     }
+
+    /// How many origins make one task: enough to fill the lanes, few enough to share out and to hold in memory.
+    pub fn task_size(&self, origins: usize, workers: &Workers) -> usize {
+        origins.div_ceil(workers.threads()).max(32).min((1 << 20) / self.memory()).clamp(1, 1024)
+    }
 }
 
-pub struct Origin {
+pub struct Origin<'a> {
     pub approach: Approach,
-    pub effect: Effect,
-    pub season: Season,
+    pub adjustment: Adjustment<'a>,
     /// The recent past, free of regressors and season, with gaps filled.
     pub adjusted: Vec<f64>,
     /// Holt, Damped and Theta, in the units of `adjusted`.
@@ -86,7 +91,7 @@ pub struct Origin {
     /// The typical size of a one-step error.
     pub scale: f64,
     /// What its errors are weighed against: the in-sample error of the seasonal naive forecast, as in MASE.
-    pub yardstick: f64,
+    pub naive_error: f64,
     /// The least and the greatest recent value.
     pub range: (f64, f64),
     /// How many recent values are above zero.
@@ -94,7 +99,11 @@ pub struct Origin {
 }
 
 /// The backbone after the first `length` values of each series.
-pub fn fit_origins(context: Context, cuts: &[(&Prepared, usize)], workers: &Workers) -> Result<Vec<Origin>> {
+pub fn fit_origins<'a>(
+    context: Context,
+    cuts: &[(&Prepared<'a>, usize)],
+    workers: &Workers,
+) -> Result<Vec<Origin<'a>>> {
     let mut origins = Vec::with_capacity(cuts.len());
     for &(series, length) in cuts {
         workers.check()?;
@@ -122,8 +131,8 @@ pub fn fit_origins(context: Context, cuts: &[(&Prepared, usize)], workers: &Work
     Ok(origins)
 }
 
-impl Origin {
-    fn adjust(context: Context, series: &Prepared, length: usize) -> Self {
+impl<'a> Origin<'a> {
+    fn adjust(context: Context, series: &Prepared<'a>, length: usize) -> Self {
         let known_end =
             series.values[..length].iter().rposition(|value| !value.is_nan()).map_or(length, |last| last + 1);
         let start = known_end.saturating_sub(context.memory());
@@ -144,10 +153,7 @@ impl Origin {
             true => Effect::estimate(raw, regressors, context.effects, context.first_period()),
             false => Effect::default(),
         };
-        let clean = |(t, value): (usize, &f64)| {
-            let (factor, addend) = effect.at(regressors, t);
-            (value - addend) / factor
-        };
+        let clean = |(t, value): (usize, &f64)| effect.at(regressors, t).remove(*value);
         let cleaned: Vec<f64> = if context.effects.is_empty() {
             raw.to_vec()
         } else {
@@ -163,7 +169,7 @@ impl Origin {
             _ => Approach::Mean,
         };
         let lag = if raw.len() > context.first_period() { context.first_period() } else { 1 };
-        let yardstick = match known == raw.len() {
+        let naive_error = match known == raw.len() {
             // Weighing demand by its size, not by how often it came, keeps the corrected totals unbiased.
             _ if approach == Approach::Intermittent => {
                 0.5 * mean(raw.iter().copied().filter(|value| *value > 0.0))
@@ -190,13 +196,12 @@ impl Origin {
         };
         Self {
             approach,
-            effect,
-            season,
+            adjustment: Adjustment { season, effect, regressors: series.regressors, length },
             adjusted,
             fits: [last; 3],
             fitted_length,
             scale,
-            yardstick,
+            naive_error,
             range,
             sales,
         }

@@ -1,14 +1,14 @@
 //! Forecasts from a trained model. A series' numbers do not depend on the others in the call.
 
-use super::features::Layout;
-use super::intervals::Doubt;
-use super::origin::{Approach, Context, Origin, fit_origins};
-use super::samples::Inputs;
-use super::series::{Prepared, interpolate};
-use super::{Model, Series, blend};
+use super::correctors::blend;
+use super::distribution::ErrorGrowth;
+use super::features::{Inputs, Layout};
+use super::input::{Prepared, Series};
+use super::model::Model;
+use super::origin::{Approach, Origin, fit_origins};
 use crate::backbone::Fit;
 use crate::error::room;
-use crate::stats::{self, mean};
+use crate::stats::{self, interpolate, mean};
 use crate::threads::Workers;
 use crate::{Result, Status, ensure};
 
@@ -38,22 +38,33 @@ pub struct Report {
 
 /// Tables with a row for each series and a column for each step; NaN in refused rows.
 #[derive(Clone, Debug)]
-pub struct Forecasts {
+pub struct Prediction {
     /// The point forecast.
-    pub mean: Vec<f64>,
-    /// A table for each requested quantile, then for each component if they were requested.
-    pub extras: Vec<Vec<f64>>,
+    pub point: Vec<f64>,
+    /// A table for each requested quantile.
+    pub quantiles: Vec<Vec<f64>>,
+    /// The parts of the point forecast, if they were requested.
+    pub components: Option<Components>,
     /// One for each series.
     pub reports: Vec<Report>,
 }
 
-impl Model {
-    pub(super) fn context(&self) -> Context<'_> {
-        Context { periods: &self.periods, effects: &self.effects, backbone: self.settings.backbone }
-    }
+/// Tables that add up to the point forecast.
+#[derive(Clone, Debug)]
+pub struct Components {
+    /// The drivers' path.
+    pub backbone: Vec<f64>,
+    /// What the seasons and the calendar add.
+    pub season: Vec<f64>,
+    /// What the correctors add.
+    pub correction: Vec<f64>,
+    /// What the regressors add.
+    pub regressors: Vec<f64>,
+}
 
+impl Model {
     /// Forecasts every series, seen in training or not.
-    pub fn predict(&self, series: &[Series], request: &Request, workers: &Workers) -> Result<Forecasts> {
+    pub fn predict(&self, series: &[Series], request: &Request, workers: &Workers) -> Result<Prediction> {
         let horizon = self.settings.horizon;
         Series::check(series, self.settings.regressors, horizon)?;
         ensure!(request.quantiles.iter().all(|p| *p > 0.0 && *p < 1.0), "quantiles must lie between 0 and 1");
@@ -70,7 +81,14 @@ impl Model {
             workers.advance(block.len() as f64 / series.len() as f64);
             self.predict_block(&layout, block, request, &mut tables, workers)
         })?;
-        Ok(Forecasts { mean: tables.remove(0), extras: tables, reports: reports.concat() })
+        let components = <[_; 4]>::try_from(tables.split_off(1 + request.quantiles.len())).ok();
+        let components = components.map(|[backbone, season, correction, regressors]| Components {
+            backbone,
+            season,
+            correction,
+            regressors,
+        });
+        Ok(Prediction { point: tables.remove(0), quantiles: tables, components, reports: reports.concat() })
     }
 
     fn predict_block(
@@ -95,8 +113,9 @@ impl Model {
         let rows: Vec<usize> = (0..origins.len()).collect();
         let intermittent = |row: usize| origins[row].approach == Approach::Intermittent;
         let corrections = blend::correct(&self.members, layout, &inputs, &rows, intermittent);
-        let describe =
-            |row: usize| (Doubt::new(&origins[row]), intermittent(row), origins[row].approach.is_corrected());
+        let describe = |row: usize| {
+            (ErrorGrowth::new(&origins[row]), intermittent(row), origins[row].approach.is_corrected())
+        };
         let spreads = self.intervals.spreads(
             layout,
             &inputs,
@@ -133,7 +152,7 @@ impl Model {
                     };
                     report.clipped = ahead.write(layout, tables, slots.start);
                     report.approach = Some(origin.approach);
-                    report.period = origin.season.periods().last().unwrap_or(1);
+                    report.period = origin.adjustment.season.periods().last().unwrap_or(1);
                     report.mae = series.unit * mean(origin.used_fits().iter().map(|fit| fit.mae));
                     row += 1;
                 }
@@ -175,7 +194,7 @@ impl Model {
 /// One series' future, before it is put back in its own units.
 struct Ahead<'a> {
     series: &'a Prepared<'a>,
-    origin: &'a Origin,
+    origin: &'a Origin<'a>,
     path: &'a [f64],
     corrections: &'a [f32],
     spreads: &'a [[f64; 2]],
@@ -192,15 +211,14 @@ impl Ahead<'_> {
         let in_units = |value: f64| (value * series.unit).clamp(f64::MIN, f64::MAX);
         let mut clipped = false;
         for (step, &backbone) in self.path.iter().enumerate() {
-            let (factor, offset) = origin.season.at(step as isize);
-            let (lift, addend) = origin.effect.at(series.regressors, series.values.len() + step);
-            let seasonal = backbone * factor + offset;
+            let effects = origin.adjustment.at(series.values.len() + step);
+            let (factor, seasonal) = (effects.season.factor, effects.season.restore(backbone));
             let correction = origin.corrected_share() * f64::from(self.corrections[step]);
             let plain = (seasonal + correction * layout.growth[step] * origin.scale * factor).min(ceiling);
-            let unclipped = plain * lift + addend;
+            let unclipped = effects.regressors.restore(plain);
             let point = unclipped.max(floor);
             clipped |= unclipped < floor;
-            let width = origin.scale * factor * lift;
+            let width = origin.scale * factor * effects.regressors.factor;
             let quantile = |multiplier: &f64| {
                 (point + multiplier * width * self.spreads[step][usize::from(*multiplier > 0.0)]).max(floor)
             };
@@ -216,18 +234,9 @@ impl Ahead<'_> {
 
 fn one_step_values(series: &Prepared, origin: &Origin) -> Vec<f64> {
     let n = series.values.len();
-    let restore = |t: usize| {
-        let ((factor, offset), (lift, addend)) =
-            (origin.season.at(t as isize - n as isize), origin.effect.at(series.regressors, t));
-        (factor * lift, offset * lift + addend)
-    };
-    let restores: Vec<_> = (0..n).map(restore).collect();
-    let mut adjusted: Vec<f64> = series
-        .values
-        .iter()
-        .zip(&restores)
-        .map(|(value, (factor, addend))| (value - addend) / factor)
-        .collect();
+    let effects: Vec<_> = (0..n).map(|t| origin.adjustment.at(t).together()).collect();
+    let mut adjusted: Vec<f64> =
+        series.values.iter().zip(&effects).map(|(value, effect)| effect.remove(*value)).collect();
     interpolate(&mut adjusted);
     let (earlier, fitted) = adjusted.split_at(n - origin.fitted_length);
     let (mut sums, fits) = (vec![0.0; n], origin.used_fits());
@@ -238,5 +247,5 @@ fn one_step_values(series: &Prepared, origin: &Origin) -> Vec<f64> {
             .chain(fit.one_step_values(fitted));
         sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value / fits.len() as f64);
     }
-    sums.iter().zip(restores).map(|(sum, (factor, addend))| (sum * factor + addend) * series.unit).collect()
+    sums.iter().zip(effects).map(|(sum, effect)| effect.restore(*sum) * series.unit).collect()
 }

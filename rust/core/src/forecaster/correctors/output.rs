@@ -1,22 +1,26 @@
-//! From a network's outputs to a correction, and from the correction's error back to the outputs.
+//! From a network's outputs to a correction.
 
 use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 
-use super::adam::Objective;
-use super::network::Network;
-use crate::forecaster::features::{GATES, Layout, STEP_LANES};
-use crate::forecaster::samples::{Inputs, Part, Samples};
+use crate::forecaster::features::{GATES, Inputs, Layout, STEP_LANES};
+use crate::nn::Network;
 use crate::simd::dispatch;
 
 #[inline(always)]
-fn lanes<S: Simd>(simd: S, values: &[f32], at: usize) -> f32x8<S> {
+pub fn lanes<S: Simd>(simd: S, values: &[f32], at: usize) -> f32x8<S> {
     f32x8::from_slice(simd, &values[at..at + STEP_LANES])
 }
 
 /// Each step's own output, plus every direction times its gates.
 #[inline(always)]
-fn compose<S: Simd>(simd: S, layout: &Layout, outputs: &[f32], directions: &[f32], correction: &mut [f32]) {
+pub fn compose<S: Simd>(
+    simd: S,
+    layout: &Layout,
+    outputs: &[f32],
+    directions: &[f32],
+    correction: &mut [f32],
+) {
     let gates = outputs[layout.steps..].as_chunks::<GATES>().0;
     for at in (0..layout.steps).step_by(STEP_LANES) {
         let (mut steady, mut fading) = (lanes(simd, outputs, at), f32x8::splat(simd, 0.0));
@@ -34,71 +38,28 @@ fn compose<S: Simd>(simd: S, layout: &Layout, outputs: &[f32], directions: &[f32
 pub fn corrections(network: &Network, layout: &Layout, inputs: &Inputs, rows: &[usize]) -> Vec<f32> {
     let mut result = vec![0.0; rows.len() * layout.steps];
     let mut slots = result.chunks_mut(layout.steps);
-    network.for_each_output(inputs, rows, |row, outputs| {
+    network.for_each_output(&inputs.features, rows, |row, outputs| {
         let correction = slots.next().unwrap_or_default();
-        dispatch!(simd => compose(simd, layout, outputs, inputs.directions(row), correction));
+        dispatch!(simd => compose(simd, layout, outputs, inputs.directions.row(row), correction));
     });
     result
 }
 
-/// Absolute error, rounded off near zero; squared error for intermittent demand, whose users need the mean.
-pub struct PointLoss<'a> {
-    samples: &'a Samples,
-    part: Part,
-    rounding: f32,
-    errors: Vec<f32>,
-    growth: Vec<f32>,
-    /// The sum over rows, at each step, of the weight that makes the loss a squared error.
-    pub curvature: Vec<f32>,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-impl<'a> PointLoss<'a> {
-    pub fn new(samples: &'a Samples, part: Part, rounding: f32) -> Self {
-        let (zeros, growth) =
-            (vec![0.0; samples.layout.steps], samples.layout.growth.iter().map(|&g| g as f32).collect());
-        Self { samples, part, rounding, errors: zeros.clone(), growth, curvature: zeros }
-    }
-
-    #[inline(always)]
-    fn row_slope<S: Simd>(&mut self, simd: S, row: usize, weight: f32, outputs: &[f32], slope: &mut [f32]) {
-        let (samples, layout) = (self.samples, &self.samples.layout);
-        let (place, directions) = (&samples.places[row], samples.inputs.directions(row));
-        compose(simd, layout, outputs, directions, &mut self.errors);
-        let reach = self.part.reach(place).min(layout.steps) as f32;
-        let (zero, lane) =
-            (f32x8::splat(simd, 0.0), f32x8::from_slice(simd, &[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]));
-        for at in (0..layout.steps).step_by(STEP_LANES) {
-            let error = lanes(simd, &self.errors, at) - lanes(simd, samples.targets(row), at);
-            let weight = (lane + at as f32)
-                .simd_lt(reach)
-                .select(lanes(simd, samples.weights(row), at) * weight, zero);
-            let curvature = match place.intermittent {
-                true => weight * lanes(simd, &self.growth, at),
-                false => weight / error.mul_add(error, self.rounding * self.rounding).sqrt(),
-            };
-            (curvature * error).store_slice(&mut slope[at..at + STEP_LANES]);
-            (curvature + lanes(simd, &self.curvature, at))
-                .store_slice(&mut self.curvature[at..at + STEP_LANES]);
-        }
-        let (step_slope, gate_slope) = slope.split_at_mut(layout.steps);
-        for (direction, gates) in
-            directions.chunks_exact(layout.steps).zip(gate_slope.as_chunks_mut::<GATES>().0)
-        {
-            let (mut steady, mut fading) = (zero, zero);
-            for at in (0..layout.steps).step_by(STEP_LANES) {
-                let product = lanes(simd, direction, at) * lanes(simd, step_slope, at);
-                (steady, fading) = (steady + product, product.mul_add(lanes(simd, &layout.fade, at), fading));
-            }
-            *gates = [steady.reduce_sum(), fading.reduce_sum()];
-        }
-    }
-}
-
-impl Objective for PointLoss<'_> {
-    fn slopes(&mut self, rows: &[usize], weight: f32, outputs: &[f32], slopes: &mut [f32]) {
-        let width = self.samples.layout.outputs();
-        dispatch!(simd => for ((&row, outputs), slope) in rows.iter().zip(outputs.chunks(width)).zip(slopes.chunks_mut(width)) {
-            self.row_slope(simd, row, weight, outputs, slope);
-        });
+    #[test]
+    fn a_correction_is_its_own_output_plus_the_gated_directions() {
+        let layout = Layout::new(2, &[]);
+        let (mut outputs, mut directions) =
+            (vec![0.0; layout.outputs()], vec![0.0; layout.directions * layout.steps]);
+        outputs[1] = 0.5;
+        outputs[layout.steps + GATES..][..GATES].copy_from_slice(&[2.0, 1.0]);
+        directions[layout.steps..][..2].copy_from_slice(&[3.0, 4.0]);
+        let mut correction = [0.0; STEP_LANES];
+        dispatch!(simd => compose(simd, &layout, &outputs, &directions, &mut correction));
+        assert_eq!(correction[0], 9.0);
+        assert!((correction[1] - (0.5 + 8.0 + 4.0 * (-1.5_f32).exp())).abs() < 1e-6);
     }
 }

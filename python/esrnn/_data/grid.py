@@ -1,0 +1,101 @@
+"""Lays rows on a regular grid, a cell for each step, as the core needs them."""
+
+from functools import cached_property
+
+import numpy as np
+
+from esrnn import _core
+from esrnn._arrays import Floats, Integers
+from esrnn._data.frequency import Frequency
+from esrnn._data.timeline import Timeline, position
+from esrnn.errors import DataError
+
+MAX_ABSENT_CELLS = 2**28
+
+
+def count_spans(timeline: Timeline, frequency: Frequency) -> Integers:
+    """The steps from each series' first time to its last, and one."""
+    rows, positions = timeline.rows, timeline.positions(frequency.kind)
+    first, last = positions[rows.times[rows.offsets[:-1]]], positions[rows.last_times]
+    _check_absent((last.astype(np.float64) - first).sum() / timeline.step(frequency) - len(rows.y), frequency)
+    return (last - first) // timeline.step(frequency) + 1
+
+
+def _check_absent(cells: float, frequency: Frequency) -> None:
+    if cells > MAX_ABSENT_CELLS:
+        raise DataError(
+            f"at freq {str(frequency)!r}, {cells:.3g} times are absent, over the limit of {MAX_ABSENT_CELLS}; "
+            "the times are irregular or the frequency is too fine"
+        )
+
+
+class Grid:
+    """Each series from its first time to its last, or on to `end`."""
+
+    def __init__(
+        self, timeline: Timeline, frequency: Frequency, *, fill: float, end: Integers | int | None, local: bool
+    ) -> None:
+        """With `local`, cells follow the wall clock: a skipped hour is missing, and a repeated one is merged."""
+        self.timeline, self.frequency, self.rows, self._local = timeline, frequency, timeline.rows, local
+        rows = self.rows
+        self.padding = np.zeros(len(rows.ids), np.int64) if end is None else self._steps_to(end)
+        self.spans = (rows.lengths if rows.is_array else count_spans(timeline, frequency)) + self.padding
+        self.cells: Integers | None = None
+        """Each row's cell, unless rows and cells are one to one."""
+        self.offsets, self.values, self.fills_gaps = rows.offsets, rows.y, fill == 0
+        if not local and (self.spans == rows.lengths).all():
+            return
+        _check_absent(float(self.padding.sum(dtype=np.float64)), frequency)
+        step = timeline.step(frequency)
+        positions = timeline.positions(frequency.kind)[rows.times]
+        cells = (positions - np.repeat(positions[rows.offsets[:-1]], rows.lengths)) // step
+        if local:
+            shifts = self._shifts(rows.ticks)[rows.times]
+            cells = np.maximum(cells + shifts - np.repeat(shifts[rows.offsets[:-1]], rows.lengths), 0)
+        self.offsets = np.concatenate(
+            [[0], np.cumsum(np.maximum.reduceat(cells, rows.offsets[:-1]) + 1 + self.padding)]
+        )
+        self.cells = cells + np.repeat(self.offsets[:-1], rows.lengths)
+        self.values = self.spread(rows.y, fill)
+
+    def _steps_to(self, end: Integers | int) -> Integers:
+        """How many of each series' steps follow its last time and are not after `end`."""
+        timeline, kind, ends = self.timeline, self.frequency.kind, np.atleast_1d(end)
+        clock = timeline.clock
+        last = ends if kind in ("integer", "time") else position(clock.to_local(ends), clock, kind)
+        steps = (last - timeline.positions(kind)[self.rows.last_times]) // timeline.step(self.frequency)
+        beyond = timeline.shifted(self.frequency, steps[:, None])[:, 0] > ends
+        return np.asarray(np.maximum(steps - beyond, 0))
+
+    def _shifts(self, ticks: Integers) -> Integers:
+        return self.timeline.clock.offsets(ticks) // self.timeline.step(self.frequency)
+
+    def spread(self, values: Floats, fill: float) -> Floats:
+        """Moves something that has an entry for each row to the cells."""
+        if self.cells is None:
+            return values
+        spread = np.full((self.offsets[-1], *values.shape[1:]), fill)
+        spread[self.cells] = values
+        return spread
+
+    def at_rows(self, values: Floats) -> Floats:
+        """Picks each row's cell, along the last axis."""
+        return values if self.cells is None else values[..., self.cells]
+
+    @cached_property
+    def series(self) -> _core.Ragged:
+        return _core.Ragged(self.values, self.offsets)
+
+    def times_ahead(self, steps: Integers) -> Integers:
+        """A row of ticks for each series; step 0 is its last cell."""
+        if self.rows.is_array:
+            return self.spans[:, None] - 1 + steps
+        return self.timeline.shifted(self.frequency, self.padding[:, None] + steps if self.padding.any() else steps)
+
+    def columns_ahead(self, h: int, horizon: int) -> Integers | None:
+        """Which of the core's `horizon` steps each of the `h` future times is; `None` if they are the same."""
+        if not self._local:
+            return None
+        shifts = self._shifts(self.times_ahead(np.arange(h + 1)))
+        columns: Integers = np.clip(np.arange(h) + shifts[:, 1:] - shifts[:, :1], 0, horizon - 1)
+        return columns

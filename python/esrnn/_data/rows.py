@@ -1,0 +1,202 @@
+"""Observations sorted by series and time, whichever library they came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from esrnn import _core
+from esrnn._arrays import Floats, Integers
+from esrnn._data.clock import Clock
+from esrnn.errors import DataError, DataTypeError
+
+Codes: TypeAlias = NDArray[np.uint32]
+Backend: TypeAlias = Literal["pandas", "polars", "pyarrow", "numpy"]
+
+
+@dataclass(frozen=True)
+class Source:
+    """What results must look like to match the data."""
+
+    backend: Backend
+    has_ids: bool
+    id_dtype: Any = None
+    """The library's own dtype object."""
+    id_order: tuple[Any, ...] | None = None
+    """The categories of ids that sort by them."""
+
+
+@dataclass(frozen=True)
+class Column:
+    """A regressor: numbers, or indices into `labels`. NaN is missing."""
+
+    values: Floats
+    labels: tuple[str, ...] | None = None
+
+    def relabelled(self, labels: Sequence[str]) -> Floats:
+        """Indices into other labels; -1 for a label that is not among them."""
+        index = {label: float(at) for at, label in enumerate(labels)}
+        translation = np.array([*(index.get(label, -1.0) for label in self.labels or ()), np.nan])
+        return translation[np.nan_to_num(self.values, nan=-1).astype(np.intp)]
+
+
+def rank_ids(ids: NDArray[Any], order: Sequence[Any] | None) -> tuple[NDArray[Any], Codes]:
+    """The distinct ids in sorted order, and the rank of each given one."""
+    if ids.dtype != object and order is None:
+        distinct, ranks = np.unique(ids, return_inverse=True)
+        return distinct, ranks.astype(np.uint32)
+    keys = ids.tolist()
+    if order is not None:
+        keys = list(map(dict(zip(order, range(len(order)), strict=True)).get, keys))
+    try:
+        by_rank = np.array(sorted(range(len(keys)), key=keys.__getitem__))
+    except TypeError:
+        kinds = ", ".join(sorted({type(key).__name__ for key in keys}))
+        raise DataTypeError(f"the ids must be of one type that sorts, such as text; found {kinds}") from None
+    ordered, codes = ids[by_rank], np.empty(len(ids), np.uint32)
+    is_new = np.append(True, ordered[1:] != ordered[:-1])
+    codes[by_rank] = np.cumsum(is_new) - 1
+    return ordered[is_new], codes
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Series `i` has the id `ids[i]` and the rows from `offsets[i]` to `offsets[i + 1]`."""
+
+    source: Source
+    clock: Clock
+    ids: NDArray[Any]
+    offsets: Integers
+    y: Floats
+    stamps: tuple[Integers, Codes] | None = None
+    """The distinct ticks in order, and each row's index into them. Arrays have none: they count from 0."""
+    regressors: dict[str, Column] = field(default_factory=dict)
+    ignored: tuple[str, ...] = ()
+
+    @property
+    def is_array(self) -> bool:
+        return self.stamps is None
+
+    @cached_property
+    def lengths(self) -> Integers:
+        return np.diff(self.offsets)
+
+    @property
+    def ticks(self) -> Integers:
+        return self.stamps[0] if self.stamps else np.arange(self.lengths.max())
+
+    @property
+    def times(self) -> Codes:
+        if self.stamps:
+            return self.stamps[1]
+        return (np.arange(len(self.y)) - np.repeat(self.offsets[:-1], self.lengths)).astype(np.uint32)
+
+    @property
+    def end(self) -> int | None:
+        """The last tick; arrays have no common one."""
+        return None if self.is_array else int(self.ticks[-1])
+
+    @property
+    def last_times(self) -> Codes:
+        return self.times[self.offsets[1:] - 1]
+
+    @property
+    def series(self) -> Integers:
+        """Each row's series."""
+        return np.repeat(np.arange(len(self.ids)), self.lengths)
+
+    def name(self, series: int) -> str:
+        return f"series {self.ids[series : series + 1].tolist()[0]!r}" if self.source.has_ids else "the series"
+
+    def _subset(self, series: Integers, lengths: Integers, rows: NDArray[Any], *, timed: bool) -> "Rows":
+        stamps = None
+        if timed:
+            times = self.times[rows]
+            used = np.bincount(times, minlength=len(self.ticks)) > 0
+            stamps = self.ticks[used], (np.cumsum(used) - 1).astype(np.uint32)[times]
+        regressors = {name: replace(column, values=column.values[rows]) for name, column in self.regressors.items()}
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        return replace(
+            self, ids=self.ids[series], offsets=offsets, y=self.y[rows], stamps=stamps, regressors=regressors
+        )
+
+    def take(self, series: Integers) -> "Rows":
+        """These series, in this order."""
+        lengths = self.lengths[series]
+        rows = np.arange(lengths.sum()) + np.repeat(self.offsets[series] - (np.cumsum(lengths) - lengths), lengths)
+        return self._subset(series, lengths, rows, timed=not self.is_array)
+
+    def where(self, keep: NDArray[np.bool_]) -> "Rows":
+        """These rows, and the series that still have any."""
+        lengths = np.bincount(self.series[keep], minlength=len(self.ids))
+        return self._subset(np.flatnonzero(lengths), lengths[lengths > 0], keep, timed=True)
+
+    def latest(self) -> "Rows":
+        """A series that has the last time."""
+        if self.is_array:
+            return self.take(np.array([np.argmax(self.lengths)]))
+        return self.take(np.array([np.argmax(self.last_times)]))
+
+    def pool(self) -> Integers:
+        """The series that train the corrector: those with the lowest hashes of their ids, in that order."""
+        hashes = _core.stable_hashes(self.ids.tolist())
+        most = min(len(hashes), _core.POOL_SERIES)
+        lowest = np.argpartition(hashes, most - 1)[:most]
+        return lowest[np.argsort(hashes[lowest], kind="stable")]
+
+    def find_series(self, ids: NDArray[Any]) -> Integers:
+        """The index of each id; -1 if it is not here."""
+        index = dict(zip(self.ids.tolist(), range(len(self.ids)), strict=True))
+        return np.array([index.get(value, -1) for value in ids.tolist()], dtype=np.int64)
+
+    def find(self, series: Integers, ticks: Integers) -> Integers:
+        """The row of each of a table of ticks, which has a row for each of `series`; -1 if there is none."""
+        own = self.ticks
+        times = np.minimum(np.searchsorted(own, ticks), len(own) - 1)
+        keys, wanted = self.series * len(own) + self.times, series[:, None] * len(own) + times
+        rows = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+        return np.where((keys[rows] == wanted) & (own[times] == ticks), rows, -1)
+
+    def on_clock(self, clock: Clock) -> "Rows":
+        return replace(self, clock=clock, stamps=(clock.convert(self.ticks, self.clock), self.times))
+
+    def joined(self, new: "Rows") -> "Rows":
+        """These rows and the new ones, which replace any that they restate. Arrays are extended instead."""
+        if (new.is_array, new.source.has_ids) != (self.is_array, self.source.has_ids):
+            kind = "arrays" if self.is_array else f"a frame with{'' if self.source.has_ids else 'out'} an id column"
+            raise DataError(f"the new data must be of the same form as the model's history: {kind}")
+        if self.is_array:
+            return self._extended(new)
+        new, source = new.on_clock(self.clock), self.source
+        if source.id_order is not None:
+            source = replace(source, id_order=tuple(dict.fromkeys([*source.id_order, *new.ids.tolist()])))
+        same = self.ids.dtype.kind == new.ids.dtype.kind
+        ids, id_ranks = rank_ids(np.concatenate([self.ids, new.ids], dtype=None if same else object), source.id_order)
+        ticks, time_ranks = np.unique(np.concatenate([self.ticks, new.ticks]), return_inverse=True)
+        series = np.concatenate([self.series, new.series + len(self.ids)]).astype(np.uint32)
+        times = np.concatenate([self.times, new.times + np.uint32(len(self.ticks))])
+        order, offsets, times, repeat = _core.sort_rows((series, id_ranks), (times, time_ranks.astype(np.uint32)), 1)
+
+        def join(old: Floats, added: Floats) -> Floats:
+            return np.concatenate([old, added])[slice(None) if order is None else order]
+
+        regressors = {}
+        for name, column in self.regressors.items():
+            added = new.regressors[name]
+            labels = None if column.labels is None else tuple(dict.fromkeys(column.labels + (added.labels or ())))
+            values = added.values if labels is None else added.relabelled(labels)
+            regressors[name] = Column(join(column.values, values), labels)
+        rows = Rows(source, self.clock, ids, offsets, join(self.y, new.y), (ticks, times), regressors, self.ignored)
+        if repeat is None:
+            return rows
+        return rows.where(np.append((np.diff(times) != 0) | (np.diff(rows.series) != 0), True))
+
+    def _extended(self, new: "Rows") -> "Rows":
+        if len(new.ids) < len(self.ids):
+            raise DataError(f"update needs new values for each of the {len(self.ids)} series, got {len(new.ids)}")
+        old_ends = np.pad(self.offsets, (0, len(new.ids) - len(self.ids)), mode="edge")
+        y = np.insert(self.y, np.repeat(old_ends[1:], new.lengths), new.y)
+        return replace(new, offsets=old_ends + new.offsets, y=y)

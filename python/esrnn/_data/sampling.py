@@ -1,0 +1,106 @@
+"""How series are sampled: their frequency, what an absent time means, and daylight saving."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from esrnn._arrays import Integers
+from esrnn._data import inference
+from esrnn._data.clock import DAY, Clock
+from esrnn._data.frequency import Frequency
+from esrnn._data.grid import Grid, count_spans
+from esrnn._data.rows import Rows
+from esrnn._data.timeline import Timeline
+from esrnn._spelling import setting
+from esrnn.errors import DataError
+
+_HOUR = DAY // 24
+
+
+def _clock_change_steps(clock: Clock, frequency: Frequency, tick: int) -> int:
+    if clock.zone is None or frequency.kind != "time" or not _HOUR // 60 <= frequency.step <= _HOUR:
+        return 0
+    offsets = clock.offsets(tick - np.arange(0, 400, 30) * clock.day)
+    return -(-_HOUR // frequency.step) if offsets.min() != offsets.max() else 0
+
+
+def _looks_like_sales(timeline: Timeline, frequency: Frequency) -> float:
+    """The share of absent times, if the rows look like sales with the zero rows left out; else 0."""
+    rows, spacing, step = timeline.rows, timeline.spacing(frequency.kind), timeline.step(frequency)
+    # A series that keeps to a longer step is of another frequency, not one with absent rows.
+    own = (spacing.least <= step) | (spacing.least_count < 0.75 * (rows.lengths - 1))
+    positions = timeline.positions(frequency.kind)
+    inside = (count_spans(timeline, frequency) - rows.lengths)[own].sum()
+    after = ((positions[-1] - positions[rows.last_times]) // step).sum() if rows.clock.dated else 0
+    if inside + after < 3 or not (least := np.fmin.reduce(rows.y)) > 0:
+        return 0.0
+    # Counts that are often 1 would surely have had zeros, so even a series that just stops is suspect.
+    small_counts = least == 1 and (rows.y == 1).mean() >= 0.1 and not (np.nan_to_num(rows.y, posinf=0) % 1).any()
+    absent = inside + after if small_counts else inside
+    share = float(absent / (absent + rows.lengths[own].sum() or 1))
+    return share if share >= (0.1 if small_counts else 0.2) else 0.0
+
+
+def _check_times(timeline: Timeline, frequency: Frequency, gaps: str, *, inferred: bool) -> None:
+    """Raises unless the times keep to the frequency and their gaps have one meaning."""
+    inference.check_on_grid(timeline, frequency)
+    if inferred:
+        inference.check_regular(timeline, frequency, 0.0 if gaps == "zero" else 0.02)
+    if gaps != "zero" or inferred:
+        inference.check_one_frequency(timeline, frequency, evidence=12)
+    if gaps == "auto" and (share := _looks_like_sales(timeline, frequency)):
+        raise DataError(
+            f"{share:.0%} of the times are absent at freq {str(frequency)!r}, and no value is zero or negative. If "
+            f"these are sales with the zero rows left out, pass {setting('gaps', 'zero')}; if the values are unknown, "
+            f"{setting('gaps', 'missing')}. If the times are irregular, resample them"
+        )
+    if gaps != "zero":
+        inference.check_one_frequency(timeline, frequency, evidence=2 if gaps == "auto" else 4)
+    if gaps == "auto" and inferred:
+        inference.check_regular(timeline, frequency, 0.4)
+
+
+def find_frequency(timeline: Timeline, given: Frequency | None, gaps: str) -> Frequency:
+    """The frequency that is given or inferred, once the times are checked against it."""
+    if timeline.rows.is_array:
+        return given or Frequency("integer", 1)
+    found = given or inference.infer(timeline)
+    if timeline.clock.kind == "period":  # a period has no place within itself
+        found = replace(found, anchor=None)
+    _check_times(timeline, found, gaps, inferred=given is None)
+    return found
+
+
+@dataclass(frozen=True)
+class Sampling:
+    frequency: Frequency
+    gaps: str
+    clock_change_steps: int
+    """The steps that daylight saving can skip. If there are any, cells follow the wall clock, which keeps seasons
+    in local time, and a forecast needs that many more."""
+
+    @classmethod
+    def of(cls, frequency: Frequency, gaps: str, clock: Clock, end: int | None) -> "Sampling":
+        """For data whose last tick is `end`; arrays have none."""
+        return cls(frequency, gaps, _clock_change_steps(clock, frequency, end or 0))
+
+    def lay_out(self, timeline: Timeline, *, whole_end: int | None = None, cutoffs: Integers | None = None) -> Grid:
+        """Pads each series to its cutoff if it has one. Otherwise only zeros are padded, to the data's last tick.
+
+        That is `whole_end` if the rows are just a part of the data.
+        """
+        rows, zeros = timeline.rows, self.gaps == "zero"
+        end: Integers | int | None = cutoffs
+        if cutoffs is None and zeros and not rows.is_array:
+            end = int(rows.ticks[-1]) if whole_end is None else whole_end
+        local = self.clock_change_steps > 0 and rows.clock.zone is not None
+        return Grid(timeline, self.frequency, fill=0.0 if zeros else np.nan, end=end, local=local)
+
+    def checked_timeline(self, rows: Rows) -> Timeline:
+        """Raises unless these further rows are sampled this way."""
+        timeline = Timeline(rows)
+        find_frequency(timeline, self.frequency, self.gaps)
+        return timeline
+
+    def grid(self, rows: Rows, whole_end: int | None = None) -> Grid:
+        return self.lay_out(self.checked_timeline(rows), whole_end=whole_end)

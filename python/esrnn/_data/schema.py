@@ -1,0 +1,15 @@
+"""Which columns of a frame are read."""
+
+from dataclasses import dataclass
+
+DEFAULT_ID = "unique_id"
+
+
+@dataclass(frozen=True)
+class Schema:
+    id_col: str
+    time_col: str
+    target_col: str
+    regressors: tuple[str, ...] = ()
+    threads: int | None = None
+    """For sorting; `None` is every core."""

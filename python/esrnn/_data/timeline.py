@@ -1,0 +1,133 @@
+"""Where times lie along a calendar, counted in its own unit. The work is done once for each distinct time."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from esrnn import _core
+from esrnn._arrays import Integers
+from esrnn._data.clock import NANOSECONDS, Clock
+from esrnn._data.frequency import FIRST_WEEKDAY, LAST_WEEKDAY, Frequency, Kind
+from esrnn._data.rows import Codes, Rows
+
+_PREFERRED_ANCHORS = (31, *range(1, 31), FIRST_WEEKDAY, LAST_WEEKDAY)
+
+
+def weekday(days: Integers) -> Integers:
+    return (days + 3) % 7
+
+
+def position(local: Integers, clock: Clock, kind: Kind) -> Integers:
+    """The day, business day or month of local ticks."""
+    days = local // clock.day
+    if kind == "month":
+        return days.astype("M8[D]").astype("M8[M]").astype(np.int64)
+    return (days + 3) // 7 * 5 + np.minimum(weekday(days), 4) if kind == "business" else days
+
+
+def _month_bounds(months: Integers) -> tuple[Integers, Integers]:
+    """The first and the last day of each month."""
+    earliest = months.min()
+    starts = np.arange(earliest, months.max() + 2).astype("M8[M]").astype("M8[D]").astype(np.int64)
+    return starts[months - earliest], starts[months - earliest + 1] - 1
+
+
+def _anchored_day(months: Integers, anchors: Integers | int) -> Integers:
+    first, last = _month_bounds(months)
+    day = np.minimum(first + anchors - 1, last)
+    if np.max(anchors) > 31:
+        day = np.where(anchors == FIRST_WEEKDAY, first + np.where(weekday(first) > 4, 7 - weekday(first), 0), day)
+        day = np.where(anchors == LAST_WEEKDAY, last - np.maximum(weekday(last) - 4, 0), day)
+    return day
+
+
+class Spacing:
+    """For each series, the steps between its times. All zero for a series of one value."""
+
+    def __init__(self, rows: Rows, positions: Integers) -> None:
+        numbers = _core.spacings(rows.times, rows.offsets, positions).reshape(-1, 4)
+        self.divisor, self.least, self.least_count, self.greatest = numbers.T
+
+
+class Timeline:
+    """The times of some rows, read through each kind of calendar."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows, self.clock = rows, rows.clock
+        self._spacings: dict[str, Spacing] = {}
+
+    @cached_property
+    def local(self) -> Integers:
+        return self.clock.to_local(self.rows.ticks)
+
+    def positions(self, kind: Kind) -> Integers:
+        return self.rows.ticks if kind in ("integer", "time") else position(self.local, self.clock, kind)
+
+    def spacing(self, kind: Kind | None) -> Spacing:
+        """In the unit of `kind`; for `None`, in local ticks."""
+        name = "time" if kind is None and self.clock.zone is None else str(kind)
+        if name not in self._spacings:
+            self._spacings[name] = Spacing(self.rows, self.positions(kind) if kind else self.local)
+        return self._spacings[name]
+
+    def step(self, frequency: Frequency) -> int:
+        """One step in the unit of `positions`; 0 if the clock is too coarse for it."""
+        if frequency.kind != "time":
+            return frequency.step
+        ticks, rest = divmod(frequency.step, NANOSECONDS[self.clock.unit])
+        return 0 if rest else ticks
+
+    @cached_property
+    def possible_anchors(self) -> Integers:
+        """For each series, a bit for each place in the month that all its dates have."""
+        days, months = self.positions("day"), self.positions("month")
+        first, last = _month_bounds(months)
+        own = np.int64(1) << (days - first + 1)
+        bits = np.where(days == last, 2**32 - own, own)
+        for anchor in (FIRST_WEEKDAY, LAST_WEEKDAY):
+            bits |= (days == _anchored_day(months, anchor)).astype(np.int64) << anchor
+        shared = np.bitwise_and.reduce(bits)
+        if shared:
+            return np.full(len(self.rows.ids), shared)
+        return np.bitwise_and.reduceat(bits[self.rows.times], self.rows.offsets[:-1])
+
+    def anchors(self, frequency: Frequency) -> Integers:
+        """Each series' place in the month."""
+        anchors = np.full(len(self.rows.ids), frequency.anchor or 0)
+        if frequency.kind == "month" and frequency.anchor is None:
+            for anchor in reversed(_PREFERRED_ANCHORS):
+                anchors[self.possible_anchors >> anchor & 1 == 1] = anchor
+        return anchors
+
+    def name(self, frequency: Frequency) -> str:
+        """The frequency's alias, with the anchor if every series has the same one."""
+        if self.rows.is_array or frequency.kind not in ("month", "day"):
+            return str(frequency)
+        weekdays = weekday(self.positions("day")[self.rows.last_times])
+        anchors = set((self.anchors(frequency) if frequency.kind == "month" else weekdays).tolist())
+        return str(replace(frequency, anchor=anchors.pop()) if len(anchors) == 1 else frequency)
+
+    def shifted(self, frequency: Frequency, steps: Integers) -> Integers:
+        """The ticks that lie `steps` after each series' last: a row for each series, as `steps` has or is given."""
+        kind, clock, last = frequency.kind, self.clock, self.rows.last_times[:, None]
+        start, step = self.positions(kind)[last], self.step(frequency)
+        ticks_in_unit = {"day": 1, "business": 1.4, "month": 30.436875}.get(kind, 0) * clock.day or 1
+        reach = self.rows.ticks[last] + steps[..., [0, -1]] * float(step * ticks_in_unit)
+        clock.check_reach(reach.min(), reach.max())
+        anchors = self.anchors(frequency)[:, None]
+        if steps.ndim == 1 and np.ptp(last) == np.ptp(anchors) == 0:  # one row serves series that end alike
+            start, last, anchors = start[:1], last[:1], anchors[:1]
+        ticks = self._ticks_at(start + steps * step, kind, last, anchors)
+        return np.broadcast_to(ticks, (len(self.rows.ids), ticks.shape[1]))
+
+    def _ticks_at(self, positions: Integers, kind: Kind, last: Codes, anchors: Integers) -> Integers:
+        """Dates keep the time of day of their series' last."""
+        clock = self.clock
+        if kind in ("integer", "time"):
+            return positions
+        if kind == "month":
+            positions = _anchored_day(positions, anchors)
+        elif kind == "business":
+            positions = positions // 5 * 7 + positions % 5 - 3
+        return clock.from_local(positions * clock.day + self.local[last] % clock.day)

@@ -1,0 +1,129 @@
+"""Builds results in the library, and with the id and time dtypes, of the data."""
+
+import importlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from esrnn._arrays import Integers
+from esrnn._data.clock import Clock, parse_zone
+from esrnn._data.rows import Rows, Source
+
+
+@dataclass(frozen=True)
+class Times:
+    """A column of ticks, to be written like the data's times."""
+
+    ticks: Integers
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A column of text, as indices into a few names."""
+
+    codes: NDArray[Any]
+    names: list[str]
+
+
+def _plain_times(ticks: Integers, clock: Clock) -> NDArray[Any]:
+    return ticks.view(f"M8[{clock.unit}]") if clock.dated else ticks
+
+
+class _NumPy:
+    """Arrays give a dict of columns. The other libraries override what differs."""
+
+    def __init__(self, source: Source) -> None:
+        self.source, self.library = source, importlib.import_module(source.backend)
+
+    def ids(self, ids: NDArray[Any], series: Integers) -> Any:
+        return ids[series]
+
+    def times(self, ticks: Integers, clock: Clock) -> Any:
+        return _plain_times(ticks, clock)
+
+    def values(self, values: NDArray[Any]) -> Any:
+        return values
+
+    def frame(self, columns: dict[str, Any]) -> Any:
+        return columns
+
+
+class _Pandas(_NumPy):
+    def ids(self, ids: NDArray[Any], series: Integers) -> Any:
+        pd, dtype = self.library, self.source.id_dtype
+        if self.source.id_order is not None and len(self.source.id_order) != len(dtype.categories):
+            dtype = pd.CategoricalDtype(self.source.id_order, dtype.ordered)
+        return pd.Series(pd.Series(ids.tolist(), dtype=dtype).array.take(series), dtype=dtype, copy=False)
+
+    def times(self, ticks: Integers, clock: Clock) -> Any:
+        pd, plain = self.library, _plain_times(ticks, clock)
+        if clock.kind == "date":
+            return pd.Series(plain.astype(object), dtype=clock.dtype or object)
+        column = pd.Series(plain, copy=False)
+        if clock.kind == "period":
+            return column.dt.to_period(pd.PeriodDtype(clock.dtype).freq)
+        if clock.zone:
+            zone = parse_zone(clock.zone) if clock.zone[0] in "+-" else clock.zone
+            column = column.dt.tz_localize("UTC").dt.tz_convert(zone)
+        return column.astype(clock.dtype) if clock.dtype else column
+
+    def frame(self, columns: dict[str, Any]) -> Any:
+        return self.library.DataFrame(columns, copy=False)
+
+
+class _Polars(_NumPy):
+    def ids(self, ids: NDArray[Any], series: Integers) -> Any:
+        pl, order = self.library, self.source.id_order
+        return pl.Series(ids.tolist(), dtype=self.source.id_dtype if order is None else pl.Enum(order)).gather(series)
+
+    def times(self, ticks: Integers, clock: Clock) -> Any:
+        pl = self.library
+        if not clock.dated:
+            return pl.Series(ticks).cast(getattr(pl, clock.dtype or "Int64"))
+        fixed = clock.zone and clock.zone[0] in "+-"  # polars has named zones only
+        dtype = pl.Date if clock.kind == "date" else pl.Datetime(clock.unit, "UTC" if fixed else clock.zone)
+        return pl.Series(ticks).cast(dtype)
+
+    def values(self, values: NDArray[Any]) -> Any:
+        return self.library.Series(values.tolist() if values.dtype == object else values, nan_to_null=True)
+
+    def frame(self, columns: dict[str, Any]) -> Any:
+        return self.library.DataFrame(columns)
+
+
+class _PyArrow(_NumPy):
+    def ids(self, ids: NDArray[Any], series: Integers) -> Any:
+        return self.library.array(ids.tolist()).take(series).cast(self.source.id_dtype)
+
+    def times(self, ticks: Integers, clock: Clock) -> Any:
+        pa = self.library
+        if clock.kind == "datetime":
+            return pa.array(ticks).cast(pa.timestamp(clock.unit, clock.zone))
+        return pa.array(_plain_times(ticks, clock)).cast(
+            (clock.dtype or ("date32" if clock.dated else "int64")).lower()
+        )
+
+    def values(self, values: NDArray[Any]) -> Any:
+        return self.library.array(values, from_pandas=True)
+
+    def frame(self, columns: dict[str, Any]) -> Any:
+        return self.library.table(columns)
+
+
+_WRITERS = {"numpy": _NumPy, "pandas": _Pandas, "polars": _Polars, "pyarrow": _PyArrow}
+
+
+def write(rows: Rows, id_col: str, series: Integers, columns: Mapping[str, NDArray[Any] | Times | Labels]) -> Any:
+    """A frame with a row for each entry of `series`, which indexes `rows.ids`. NaN becomes the library's null."""
+    writer = _WRITERS[rows.source.backend](rows.source)
+    built = {id_col: writer.ids(rows.ids, series)} if rows.source.has_ids else {}
+    for name, column in columns.items():
+        if isinstance(column, Times):
+            built[name] = writer.times(column.ticks.astype(np.int64, order="C").ravel(), rows.clock)
+        else:
+            values = np.array(column.names, dtype=object)[column.codes] if isinstance(column, Labels) else column
+            built[name] = writer.values(values.ravel())
+    return writer.frame(built)

@@ -1,1 +1,0 @@
-"""Frequencies, time zones, and the regular grid that each series lies on."""

@@ -1,1 +1,0 @@
-"""Reads frames and arrays into sorted rows, and writes results back in the caller's library."""

@@ -1,0 +1,5 @@
+//! What the forecaster is given.
+
+mod series;
+
+pub use series::{Prepared, Series};

@@ -1,0 +1,14 @@
+//! Small float32 networks and their training. Nothing here knows of series.
+
+mod adamw;
+mod dense;
+mod echo;
+mod lstm;
+mod network;
+mod table;
+
+pub use adamw::AdamW;
+pub use dense::BATCH;
+pub use lstm::Sequence;
+pub use network::{Network, Pass, Reader, Shape};
+pub use table::Table;

@@ -6,7 +6,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,13 @@ T = TypeVar("T")
 
 MAX_FILE_BYTES = 16 * 2**30
 _DTYPES = {"F32": "<f4", "F64": "<f8", "I64": "<i8", "U32": "<u4", "U8": "|u1"}
+
+
+class Kind(NamedTuple):
+    """A kind of model, and the format version in which it is written."""
+
+    name: str
+    version: int
 
 
 @contextlib.contextmanager
@@ -49,26 +56,26 @@ def _check_size(size: int, path: PathLike) -> None:
         raise ValueError(f"{path}: {size} bytes is over the {MAX_FILE_BYTES >> 30} GiB limit of a model file")
 
 
-def save(path: PathLike, kind: str, description: Mapping[str, Any], arrays: Arrays) -> None:
+def save(path: PathLike, kind: Kind, description: Mapping[str, Any], arrays: Arrays) -> None:
     _check_size(sum(array.nbytes for array in arrays.values()), path)
     names = {np.dtype(dtype): name for name, dtype in _DTYPES.items()}
     stored = [(name, names[array.dtype], array.shape, array.tobytes()) for name, array in arrays.items()]
-    contents = _core.encode_model(kind, json.dumps(description), stored)
+    contents = _core.encode_model(kind.name, kind.version, json.dumps(description), stored)
     _check_size(len(contents), path)
     with replacing(path) as scratch:
         scratch.write_bytes(contents)
 
 
-def load(path: PathLike, kind: str, build: Callable[[Any, Arrays], T]) -> T:
-    """Passes a file's description and arrays to `build`. Whatever is wrong with them becomes a `ValueError`."""
+def load(path: PathLike, kind: Kind, build: Callable[[Any, Arrays, int], T]) -> T:
+    """Passes a file's description, arrays and version to `build`. Any fault in them becomes a `ValueError`."""
     with open(path, "rb") as file:
         size = os.fstat(file.fileno()).st_size
         _check_size(size, path)
         contents = file.read(size)
     try:
-        description, stored = _core.decode_model(kind, contents)
+        version, description, stored = _core.decode_model(kind.name, kind.version, contents)
         arrays = {name: np.frombuffer(data, _DTYPES[dtype]).reshape(shape) for name, dtype, shape, data in stored}
-        return build(json.loads(description), arrays)
+        return build(json.loads(description), arrays, version)
     except ValueError as error:
         raise ValueError(f"cannot load {path}: {error}") from None
     except (LookupError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:

@@ -1,14 +1,21 @@
+import datetime as dt
 import json
 import pickle
 import subprocess
 import sys
+import uuid
 import zlib
+from decimal import Decimal
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import safetensors.numpy
 from esrnn import ESRNN, _core, _storage, esn
 from esrnn.errors import NotFittedError
+from esrnn.forecaster.store import KIND
 from helpers import DATA, assert_same, cyclic, long, sales, split
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -59,7 +66,7 @@ def test_every_truncation_and_byte_flip_is_refused(small, tmp_path):
     for at in range(len(whole)):
         for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 1 << at % 8]) + whole[at + 1 :]):
             with pytest.raises(ValueError, match="damaged"):
-                _core.decode_model("forecaster", damaged)
+                _core.decode_model(*KIND, damaged)
     path.write_bytes(whole + b" ")
     with pytest.raises(ValueError, match="cannot load.*damaged"):
         ESRNN.load(path)
@@ -77,7 +84,7 @@ ODD = st.sampled_from([None, True, -1, 0, 1, 3, 10**6, 2**63, 1e300, "", "x", []
 @pytest.mark.filterwarnings("ignore")
 @given(data=st.data())
 def test_a_file_that_is_wrong_under_a_valid_checksum_raises_or_works(small, data):
-    description, arrays = _storage.load(small, "forecaster", lambda *parts: parts)
+    description, arrays = _storage.load(small, KIND, lambda *parts: parts[:2])
     if data.draw(st.booleans()):
         *parents, key = data.draw(st.sampled_from(leaves(description)))
         node = description
@@ -90,7 +97,7 @@ def test_a_file_that_is_wrong_under_a_valid_checksum_raises_or_works(small, data
         arrays[name] = data.draw(
             st.sampled_from([array[1:], array[::-1], array * 100, array[None], array.astype("f4")])
         )
-    _storage.save(path := small.with_name("fuzzed"), "forecaster", description, arrays)
+    _storage.save(path := small.with_name("fuzzed"), KIND, description, arrays)
     try:
         model = ESRNN.load(path)
     except ValueError as error:
@@ -100,11 +107,11 @@ def test_a_file_that_is_wrong_under_a_valid_checksum_raises_or_works(small, data
 
 
 def test_a_newer_version_and_another_kind(small, tmp_path):
-    newer = small.read_bytes().replace(b'"format_version":"1"', b'"format_version":"2"')
+    newer = small.read_bytes().replace(b'"format_version":"2"', b'"format_version":"3"')
     at = newer.index(b'"checksum":"') + 12
     checksum = zlib.crc32(newer[:at] + b"0" * 8 + newer[at + 8 :])
     (tmp_path / "newer").write_bytes(newer[:at] + b"%08x" % checksum + newer[at + 8 :])
-    with pytest.raises(ValueError, match="version 2.*newer esrnn"):
+    with pytest.raises(ValueError, match="version 3.*newer esrnn"):
         ESRNN.load(tmp_path / "newer")
     with pytest.raises(ValueError, match="forecaster, not esn"):
         esn.load(small)
@@ -123,3 +130,51 @@ model.save(sys.argv[2])
     assert subprocess.run([sys.executable, "-B", "-c", script, small, path]).returncode < 0
     assert path.read_bytes() == b"the old file"
     assert sorted(file.stat().st_size for file in tmp_path.iterdir()) == [12, 1000]
+
+
+def test_one_model_is_always_the_same_bytes(small, tmp_path):
+    for _ in range(5):
+        ESRNN.load(small).save(tmp_path / "again")
+        assert (tmp_path / "again").read_bytes() == small.read_bytes()
+
+
+def test_a_setting_that_a_file_lacks_takes_its_default_and_an_unknown_block_is_named(small, tmp_path):
+    description, arrays = _storage.load(small, KIND, lambda *parts: parts[:2])
+    del description["settings"]["alias"]
+    _storage.save(path := tmp_path / "model", KIND, description, arrays)
+    assert ESRNN.load(path).alias == "ESRNN"
+    description["core"]["features"]["blocks"][1] = "tides"
+    _storage.save(path, KIND, description, arrays)
+    with pytest.raises(ValueError, match="block tides; upgrade"):
+        ESRNN.load(path)
+
+
+DAYS = pd.to_datetime(["2020-01-01", "2021-06-01"])
+IDS = [
+    pd.Series(["a", "b"], dtype=pd.ArrowDtype(pa.dictionary(pa.int8(), pa.string()))),
+    pd.Series(["a", "b"], dtype=pd.ArrowDtype(pa.string())).astype("category"),
+    pd.Series([1, 2], dtype="int64[pyarrow]"),
+    *map(pd.Series, [DAYS, DAYS.tz_localize("Asia/Tokyo"), DAYS.to_period("Q"), DAYS.date, DAYS - DAYS[0]]),
+    *map(pd.Series, [[True, False], [b"a", b"b"], [Decimal("1.5"), Decimal(2)], [("a", 1), ("b", 2)]]),
+    pd.Series([uuid.UUID(int=1), uuid.UUID(int=2)]),
+    pd.Series(pd.cut([1, 9], 2)),
+    *map(pl.Series, [[dt.date(2020, 1, 1), dt.date(2021, 1, 1)], [Decimal("1.5"), Decimal("2.0")]]),
+    pl.Series(DAYS).dt.cast_time_unit("ms").dt.replace_time_zone("Asia/Tokyo"),
+    *map(pa.array, [DAYS.tz_localize("Asia/Tokyo"), [Decimal("1.5"), Decimal("2.0")], [b"a", b"b"]]),
+]
+
+
+@pytest.mark.parametrize("ids", IDS, ids=lambda ids: str(getattr(ids, "dtype", None) or ids.type))
+def test_whatever_fits_saves_and_loads(ids, tmp_path):
+    make = {"pandas": pd.DataFrame, "polars": pl.DataFrame, "pyarrow": pa.table}[type(ids).__module__.partition(".")[0]]
+    picks = np.repeat([0, 1], 5)
+    frame = make(
+        {
+            "unique_id": ids[picks] if make is pl.DataFrame else ids.take(picks),
+            "ds": np.tile(range(5), 2),
+            "y": picks + 1.0,
+        }
+    )
+    model = ESRNN(np.int64(2), corrector=np.str_("none"), nonnegative=np.True_, progress=np.False_).fit(frame)
+    model.save(tmp_path / "model")
+    assert ESRNN.load(tmp_path / "model").predict().equals(model.predict())

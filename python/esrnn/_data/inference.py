@@ -62,10 +62,14 @@ def infer(timeline: Timeline) -> Frequency:
 
 
 def check_on_grid(timeline: Timeline, frequency: Frequency) -> None:
-    """Raises unless every time lies on its series' grid, with no stray one far from the rest."""
+    """Raises unless every time lies on its series' grid."""
     rows, clock, kind = timeline.rows, timeline.clock, frequency.kind
     if clock.dated == (kind == "integer"):
         raise DataError(f"freq {str(frequency)!r} does not suit the times, which are {clock.describe()}")
+    if not clock.dated and int(rows.ticks[-1]) - int(rows.ticks[0]) >= 2**63:
+        raise DataError(
+            f"the times from {clock.show(rows.ticks[0])} to {clock.show(rows.ticks[-1])} are too far apart to count"
+        )
     spacing, step = timeline.spacing(kind), timeline.step(frequency)
     off = (spacing.divisor % step != 0) | ((spacing.least == 0) & (rows.lengths > 1)) if step else rows.lengths > 0
     if kind in ("day", "business", "month"):
@@ -80,6 +84,11 @@ def check_on_grid(timeline: Timeline, frequency: Frequency) -> None:
     if off.any():
         raise DataError(f"the times contradict freq {str(frequency)!r}: {_describe(timeline, int(np.argmax(off)))}")
 
+
+def check_no_stray(timeline: Timeline, frequency: Frequency) -> None:
+    """Raises if a time lies far from the rest, as a mistyped one does."""
+    rows, kind = timeline.rows, frequency.kind
+    spacing, step = timeline.spacing(kind), timeline.step(frequency)
     widest = int(np.argmax(spacing.greatest))
     gap = int(spacing.greatest[widest])
     if gap > 50 * step:
@@ -96,7 +105,7 @@ def _spans_a_century(timeline: Timeline, series: int) -> bool:
     return timeline.clock.dated and int(timeline.spacing("time").greatest[series]) > 36_000 * timeline.clock.day
 
 
-def check_one_frequency(timeline: Timeline, frequency: Frequency, evidence: int) -> None:
+def check_one_frequency(timeline: Timeline, frequency: Frequency, evidence: int, *, settled: bool = False) -> None:
     """Raises if a series keeps to a longer step, `evidence` times or more."""
     rows, spacing, step = timeline.rows, timeline.spacing(frequency.kind), timeline.step(frequency)
     steps = rows.lengths - 1
@@ -104,8 +113,8 @@ def check_one_frequency(timeline: Timeline, frequency: Frequency, evidence: int)
     if frequency.kind not in ("integer", "month"):
         slower |= _monthly(timeline)
     on_step = spacing.least == step
-    # With no series on the step at all, less evidence is needed.
-    slower &= steps >= (evidence if on_step.any() else 2)
+    # With no series on the step at all, less evidence is needed, unless a fit has settled the frequency.
+    slower &= steps >= (evidence if settled or on_step.any() else 2)
     if slower.any():
         slow = _describe(timeline, int(np.argmax(slower)))
         if not on_step.any():

@@ -6,7 +6,7 @@ import numpy as np
 
 from esrnn._arrays import Integers
 from esrnn._data import inference
-from esrnn._data.clock import DAY, Clock
+from esrnn._data.clock import DAY, NANOSECONDS, Clock
 from esrnn._data.frequency import Frequency
 from esrnn._data.grid import Grid, count_spans
 from esrnn._data.rows import Rows
@@ -15,6 +15,8 @@ from esrnn._spelling import setting
 from esrnn.errors import DataError
 
 _HOUR = DAY // 24
+_SETTLED_EVIDENCE = 4
+"""The longer steps in a row that show a series to be of another frequency."""
 
 
 def _clock_change_steps(clock: Clock, frequency: Frequency, tick: int) -> int:
@@ -44,6 +46,7 @@ def _looks_like_sales(timeline: Timeline, frequency: Frequency) -> float:
 def _check_times(timeline: Timeline, frequency: Frequency, gaps: str, *, inferred: bool) -> None:
     """Raises unless the times keep to the frequency and their gaps have one meaning."""
     inference.check_on_grid(timeline, frequency)
+    inference.check_no_stray(timeline, frequency)
     if inferred:
         inference.check_regular(timeline, frequency, 0.0 if gaps == "zero" else 0.02)
     if gaps != "zero" or inferred:
@@ -72,35 +75,68 @@ def find_frequency(timeline: Timeline, given: Frequency | None, gaps: str) -> Fr
 
 
 @dataclass(frozen=True)
+class End:
+    """The last time that a model has seen."""
+
+    tick: int
+    clock: Clock
+
+    def on(self, clock: Clock) -> int:
+        """The last tick of another clock that is not after it."""
+        if not clock.dated:
+            return self.tick
+        local = self.tick + (int(self.clock.offsets(np.array([self.tick]))[0]) if clock.zone is None else 0)
+        return local * NANOSECONDS[self.clock.unit] // NANOSECONDS[clock.unit]
+
+
+@dataclass(frozen=True)
 class Sampling:
     frequency: Frequency
     gaps: str
     clock_change_steps: int
     """The steps that daylight saving can skip. If there are any, cells follow the wall clock, which keeps seasons
     in local time, and a forecast needs that many more."""
+    end: End | None
 
     @classmethod
     def of(cls, frequency: Frequency, gaps: str, clock: Clock, end: int | None) -> "Sampling":
         """For data whose last tick is `end`; arrays have none."""
-        return cls(frequency, gaps, _clock_change_steps(clock, frequency, end or 0))
+        return cls(
+            frequency, gaps, _clock_change_steps(clock, frequency, end or 0), None if end is None else End(end, clock)
+        )
 
     def lay_out(self, timeline: Timeline, *, whole_end: int | None = None, cutoffs: Integers | None = None) -> Grid:
-        """Pads each series to its cutoff if it has one. Otherwise only zeros are padded, to the data's last tick.
-
-        That is `whole_end` if the rows are just a part of the data.
+        """Pads each series to its cutoff if it has one. Otherwise only zeros are padded, to the later of the
+        model's end and the data's. That is `whole_end` if the rows are just a part of the data.
         """
         rows, zeros = timeline.rows, self.gaps == "zero"
         end: Integers | int | None = cutoffs
         if cutoffs is None and zeros and not rows.is_array:
             end = int(rows.ticks[-1]) if whole_end is None else whole_end
+            end = max(end, self.end.on(rows.clock)) if self.end else end
         local = self.clock_change_steps > 0 and rows.clock.zone is not None
         return Grid(timeline, self.frequency, fill=0.0 if zeros else np.nan, end=end, local=local)
 
     def checked_timeline(self, rows: Rows) -> Timeline:
-        """Raises unless these further rows are sampled this way."""
+        """Raises unless these further rows are sampled this way. What a gap means was settled by the fit."""
         timeline = Timeline(rows)
-        find_frequency(timeline, self.frequency, self.gaps)
+        if not rows.is_array:
+            frequency = replace(self.frequency, anchor=None) if rows.clock.kind == "period" else self.frequency
+            inference.check_on_grid(timeline, frequency)
+            inference.check_no_stray(timeline, frequency)
+            if self.gaps != "zero":
+                inference.check_one_frequency(timeline, frequency, _SETTLED_EVIDENCE, settled=True)
         return timeline
 
     def grid(self, rows: Rows, whole_end: int | None = None) -> Grid:
         return self.lay_out(self.checked_timeline(rows), whole_end=whole_end)
+
+    def stored_grid(self, rows: Rows) -> Grid:
+        """For rows that were accepted once, and are not judged again."""
+        timeline = Timeline(rows)
+        if not rows.is_array:
+            inference.check_on_grid(timeline, self.frequency)
+        return self.lay_out(timeline)
+
+    def ending_with(self, rows: Rows) -> "Sampling":
+        return self if rows.end is None else replace(self, end=End(rows.end, rows.clock))

@@ -15,7 +15,7 @@ from esrnn.esn._stack import Inputs, Stack
 from esrnn.esn.layer import ESNLayer
 from esrnn.esn.readout import RidgeReadout
 
-_KIND = "esn"
+_KIND = _storage.Kind("esn", 1)
 
 
 class ESNModel:
@@ -176,7 +176,7 @@ class ESNModel:
 def load(path: _storage.PathLike) -> ESNModel:
     """Reads a saved model, whose outputs have the same bits. No code in the file is run."""
 
-    def build(description: Any, arrays: _storage.Arrays) -> ESNModel:
+    def build(description: Any, arrays: _storage.Arrays, _version: int) -> ESNModel:
         def part(cls: Any, name: str) -> Any:
             own = {key.partition(".")[2]: array for key, array in arrays.items() if key.partition(".")[0] == name}
             built = cls.__new__(cls)

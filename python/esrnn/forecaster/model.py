@@ -1,5 +1,6 @@
 """`ESRNN`, the public face of the forecaster."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, Self
@@ -19,7 +20,7 @@ from esrnn.forecaster import jobs, plot, regressors, store
 from esrnn.forecaster.backtest import Backtest
 from esrnn.forecaster.prediction import Prediction, Report, complain
 from esrnn.forecaster.results import Bands, Summary
-from esrnn.forecaster.settings import Settings
+from esrnn.forecaster.settings import CHANGEABLE, Settings
 from esrnn.forecaster.trained import Trained
 
 
@@ -78,6 +79,7 @@ class ESRNN:
         given = locals()
         self._settings = Settings(**{name: given[name] for name in Settings.__dataclass_fields__})
         self._state: _State | None = None
+        self._changing = threading.RLock()
 
     def __getattr__(self, name: str) -> Any:
         """The settings, by name."""
@@ -88,12 +90,15 @@ class ESRNN:
     def __setattr__(self, name: str, value: Any) -> None:
         """Any setting may change before `fit`; after it, only those that training does not depend on."""
         if name not in Settings.__dataclass_fields__:
+            if type(self) is ESRNN and not name.startswith("_") and not hasattr(ESRNN, name):
+                raise AttributeError(f"{name!r} is not a setting; they are {', '.join(Settings.__dataclass_fields__)}")
             return super().__setattr__(name, value)
-        if self._state and name not in ("errors", "n_jobs", "progress", "alias", "id_col", "time_col", "target_col"):
-            raise AttributeError(f"{name} is fixed once the model is fitted; make a new model")
-        self._settings = replace(self._settings, **{name: value})
-        if self._state:
-            self._state = replace(self._state, trained=replace(self._state.trained, settings=self._settings))
+        with self._changing:
+            if self._state and name not in CHANGEABLE:
+                raise AttributeError(f"{name} is fixed once the model is fitted; make a new model")
+            self._settings = replace(self._settings, **{name: value})
+            if self._state:
+                self._state = replace(self._state, trained=replace(self._state.trained, settings=self._settings))
         return None
 
     def __repr__(self) -> str:
@@ -133,7 +138,8 @@ class ESRNN:
         engine = open_engine(data, self._settings.schema, keep=True)
         trained = jobs.fit(self._settings, engine)
         if engine.rows is None:
-            self._state = _State(trained, None, engine)
+            with self._changing:
+                self._state = _State(trained, None, engine)
         else:
             regressors.check_kinds(engine.rows, trained.encoding)
             self._keep(trained, trained.sampling.lay_out(Timeline(engine.rows)))
@@ -142,7 +148,8 @@ class ESRNN:
     def _keep(self, trained: Trained, history: Grid) -> None:
         if self._settings.errors == "raise":
             complain(history.rows, _core.series_statuses(history.series), "raise")
-        self._state = _State(trained, history)
+        with self._changing:
+            self._state = _State(replace(trained, sampling=trained.sampling.ending_with(history.rows)), history)
 
     def predict(self, data: Any = None, *, level: Any = None, quantiles: Any = None, X_df: Any = None) -> Any:
         """Forecasts the history, or the series of `data`, whether training saw them or not.
@@ -165,17 +172,17 @@ class ESRNN:
             grid = state.trained.sampling.grid(engine.rows) if engine and engine.rows else self._grid()
             prediction = state.trained.predict(grid, bands, state.trained.future(grid, X_df))
             result, last = prediction.result(settings), prediction.report
-        # Another thread may have refitted or updated the model meanwhile.
-        if (now := self._fitted()).history is state.history and now.trained is state.trained:
-            self._state = replace(now, last=last, X_df=X_df if data is None else now.X_df)
+        with self._changing:  # another thread may have refitted or updated the model meanwhile
+            if (now := self._fitted()).history is state.history and now.trained is state.trained:
+                self._state = replace(now, last=last, X_df=X_df if data is None else now.X_df)
         return result
 
     def update(self, data: Any) -> Self:
         """Adds new rows and series to the history, and replaces restated rows. The corrector is not retrained."""
-        trained, history = self._fitted().trained, self._grid().rows
-        new = self._rows(data)
-        regressors.check_kinds(new, trained.encoding)
-        self._keep(trained, trained.sampling.grid(history.joined(new)))
+        with self._changing:
+            trained, history, new = self._fitted().trained, self._grid().rows, self._rows(data)
+            regressors.check_kinds(new, trained.encoding)
+            self._keep(trained, trained.sampling.grid(history.joined(new)))
         return self
 
     def cross_validation(
@@ -256,8 +263,8 @@ class ESRNN:
     def load(cls, path: _storage.PathLike) -> Self:
         """Reads a saved model. No code in the file is run."""
 
-        def build(description: Any, arrays: _storage.Arrays) -> Any:
-            trained, rows = store.from_parts(description, arrays)
+        def build(description: Any, arrays: _storage.Arrays, version: int) -> Any:
+            trained, rows = store.from_parts(description, arrays, version, ESRNN(1).settings)
             model = cls.__new__(cls)
             model.__setstate__((trained.settings, trained, rows))
             return model
@@ -271,7 +278,8 @@ class ESRNN:
 
     def __setstate__(self, parts: tuple[Any, ...]) -> None:
         self._settings, trained, rows = parts
-        self._state = trained and _State(trained, rows and trained.sampling.grid(rows))
+        self._changing = threading.RLock()
+        self._state = trained and _State(trained, rows and trained.sampling.stored_grid(rows))
 
 
 def forecast(data: Any, h: int, *, level: Any = None, quantiles: Any = None, X_df: Any = None, **settings: Any) -> Any:

@@ -19,6 +19,8 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     "errors": ("warn", "raise"),
     "progress": (None, True, False),
 }
+CHANGEABLE = ("errors", "n_jobs", "progress", "alias", "id_col", "time_col", "target_col")
+"""The settings that training does not depend on."""
 
 
 @dataclass(frozen=True)

@@ -1,81 +1,55 @@
 """A forecaster as a description and arrays. docs/file-format.md specifies them."""
 
-import importlib
 import json
-from dataclasses import asdict
+from collections.abc import Callable
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from esrnn import _core
+from esrnn._checks import integer
 from esrnn._data.clock import NANOSECONDS, Clock
 from esrnn._data.frequency import Frequency
+from esrnn._data.id_codec import decode_dtype, decode_id, encode_dtype, encode_id
 from esrnn._data.rows import Column, Rows, Source
-from esrnn._data.sampling import Sampling
+from esrnn._data.sampling import End, Sampling
 from esrnn._data.write import Times, write
-from esrnn._storage import Arrays
+from esrnn._storage import Arrays, Kind
 from esrnn.forecaster import regressors
+from esrnn.forecaster.migrations import migrate
 from esrnn.forecaster.settings import Settings
 from esrnn.forecaster.trained import Trained
 
-KIND = "forecaster"
+KIND = Kind("forecaster", _core.FORECASTER_VERSION)
+_CORE = "core."
 
 
-def _name_dtype(source: Source) -> dict[str, Any] | None:
-    dtype = source.id_dtype
-    if dtype is None:
-        return None
-    if source.backend == "polars":
-        return {"name": dtype.base_type().__name__}
-    if hasattr(dtype, "index_type"):
-        return {"name": str(dtype.value_type), "index": str(dtype.index_type), "ordered": dtype.ordered}
-    stored = str(dtype) == "string" and hasattr(dtype, "storage")
-    return {
-        "name": f"string[{dtype.storage}]" if stored else str(dtype),
-        "ordered": bool(getattr(dtype, "ordered", False)),
-    }
-
-
-def _find_dtype(backend: str, named: dict[str, Any] | None, order: tuple[Any, ...] | None) -> Any:
-    if named is None:
-        return None
-    library, name = importlib.import_module(backend), named["name"]
-    if backend == "polars":
-        return {dtype.__name__: dtype for dtype in vars(library.datatypes).values() if isinstance(dtype, type)}[name]
-    if backend == "pyarrow":
-        values = library.type_for_alias(name)
-        index = library.type_for_alias(named["index"]) if "index" in named else None
-        return values if index is None else library.dictionary(index, values, named["ordered"])
-    if order is not None:
-        return library.CategoricalDtype(order, named["ordered"])
-    return np.dtype(object) if name == "str" and library.__version__ < "3" else library.api.types.pandas_dtype(name)
+def _each(function: Callable[[Any], Any], values: Any) -> Any:
+    return None if values is None else tuple(map(function, values))
 
 
 def to_parts(trained: Trained, rows: Rows | None) -> tuple[dict[str, Any], Arrays]:
-    core, weights = trained.core.__getnewargs__()
+    core, tensors, _ = trained.core.__getnewargs__()
     description: dict[str, Any] = {
         "settings": asdict(trained.settings),
-        "frequency": asdict(trained.sampling.frequency),
+        "sampling": {name: value for name, value in asdict(trained.sampling).items() if name != "gaps"},
         "encoding": trained.encoding,
         "facts": trained.facts,
         "core": json.loads(core),
         "history": None,
     }
-    arrays: Arrays = {"weights": weights}
+    arrays: Arrays = {_CORE + name: tensor for name, tensor in tensors.items()}
     if rows is not None:
-        source, ids = rows.source, rows.ids.tolist()
-        if odd := [value for value in (*ids, *(source.id_order or ())) if not isinstance(value, str | int | float)]:
-            raise TypeError(
-                f"ids such as {odd[0]!r} cannot be saved; make them text or integers, or pass history=False"
-            )
+        source = rows.source
         description["history"] = {
             "backend": source.backend,
             "has_ids": source.has_ids,
-            "id_dtype": _name_dtype(source),
+            "id_dtype": encode_dtype(source.backend, source.id_dtype),
             "clock": asdict(rows.clock),
             "labels": {name: column.labels for name, column in rows.regressors.items()},
         }
-        text = json.dumps({"ids": ids, "order": source.id_order})
+        text = json.dumps({"ids": _each(encode_id, rows.ids.tolist()), "order": _each(encode_id, source.id_order)})
         arrays |= {"ids": np.frombuffer(text.encode(), np.uint8), "offsets": rows.offsets, "y": rows.y}
         arrays |= dict(zip(("ticks", "times"), rows.stamps or (), strict=False))
         arrays |= {f"regressor.{at}": column.values for at, column in enumerate(rows.regressors.values())}
@@ -87,16 +61,28 @@ def _require(condition: Any, what: str) -> None:
         raise ValueError(f"the stored model is damaged: {what} is not valid")
 
 
-def _history(stored: dict[str, Any], arrays: Arrays, settings: Settings) -> Rows:
-    names = json.loads(arrays["ids"].tobytes())
-    order, backend = names["order"] and tuple(names["order"]), stored["backend"]
-    _require(backend in ("numpy", "pandas", "polars", "pyarrow"), "the frame library")
-    source = Source(backend, bool(stored["has_ids"]), _find_dtype(backend, stored["id_dtype"], order), order)
-    small_integers = all(type(value) is int and abs(value) < 2**63 for value in names["ids"])
-    ids = np.fromiter(names["ids"], np.int64 if small_integers else object, len(names["ids"]))
-    clock, y, offsets = Clock(**stored["clock"]), arrays["y"], arrays["offsets"]
+def _clock(stored: dict[str, Any]) -> Clock:
+    clock = Clock(**stored)
     _require(clock.unit in NANOSECONDS and clock.kind in ("integer", "datetime", "date", "period"), "the time type")
     _require(all(isinstance(name, str | None) for name in (clock.zone, clock.dtype)), "the time type")
+    return clock
+
+
+def _sampling(stored: dict[str, Any], gaps: str) -> Sampling:
+    end = stored["end"] and End(integer("the end", stored["end"]["tick"], -(2**63)), _clock(stored["end"]["clock"]))
+    return Sampling(
+        Frequency(**stored["frequency"]), gaps, integer("the steps", stored["clock_change_steps"], 0), end or None
+    )
+
+
+def _history(stored: dict[str, Any], arrays: Arrays, settings: Settings) -> Rows:
+    names = json.loads(arrays["ids"].tobytes())
+    order, backend = _each(decode_id, names["order"]), stored["backend"]
+    _require(backend in ("numpy", "pandas", "polars", "pyarrow"), "the frame library")
+    source = Source(backend, bool(stored["has_ids"]), decode_dtype(backend, stored["id_dtype"], order), order)
+    small_integers = all(type(value) is int and abs(value) < 2**63 for value in names["ids"])
+    ids = np.fromiter(map(decode_id, names["ids"]), np.int64 if small_integers else object, len(names["ids"]))
+    clock, y, offsets = _clock(stored["clock"]), arrays["y"], arrays["offsets"]
     _require(y.dtype == np.float64 and offsets.dtype == np.int64 and 0 < len(ids) == len(_core.Ragged(y, offsets)), "y")
     columns = {}
     for at, name in enumerate(settings.regressors):
@@ -114,15 +100,20 @@ def _history(stored: dict[str, Any], arrays: Arrays, settings: Settings) -> Rows
     return rows
 
 
-def from_parts(description: dict[str, Any], arrays: Arrays) -> tuple[Trained, Rows | None]:
-    settings = Settings(**description["settings"])
-    core = _core.Model(json.dumps(description["core"]), arrays["weights"])
+def from_parts(
+    description: dict[str, Any], arrays: Arrays, version: int, defaults: Settings
+) -> tuple[Trained, Rows | None]:
+    """A setting that the file lacks is taken from `defaults`."""
+    description, arrays = migrate(description, arrays, version)
+    settings = replace(defaults, **description["settings"])
+    tensors = {name.removeprefix(_CORE): array for name, array in arrays.items() if name.startswith(_CORE)}
+    core = _core.Model(json.dumps(description["core"]), tensors, version)
     encoding = description["encoding"]
     _require(tuple(encoding) == settings.regressors, "the list of regressors")
     _require(all(isinstance(label, str) for labels in encoding.values() for label in labels or ()), "a category")
     _require(regressors.width(encoding) == description["core"]["settings"]["regressors"], "the list of categories")
-    _require(core.horizon >= settings.h, "the horizon")
-    sampling = Sampling(Frequency(**description["frequency"]), settings.gaps, core.horizon - settings.h)
+    sampling = _sampling(description["sampling"], settings.gaps)
+    _require(core.horizon == settings.h + sampling.clock_change_steps, "the horizon")
     trained = Trained(settings, core, sampling, encoding, dict(description["facts"]))
     _require("freq" in trained.facts and len(trained.facts) == 4, "the summary")
     if description["history"] is None:

@@ -7,8 +7,6 @@ use safetensors::{Dtype, SafeTensors, View};
 
 use crate::{Error, Result, ensure};
 
-/// The version that is written, and the newest that is read.
-pub const FORMAT_VERSION: u32 = 1;
 const CHECKSUM_KEY: &[u8] = b"\"checksum\":\"";
 const BLANK: &str = "00000000";
 
@@ -60,9 +58,18 @@ fn checksum(file: &[u8]) -> Result<(std::ops::Range<usize>, String)> {
     Ok((digits, format!("{:08x}", hasher.finalize())))
 }
 
-/// The bytes of a file that holds a model of this `kind`, described by the JSON text `model`.
-pub fn encode(kind: &str, model: &str, arrays: &[Array]) -> Result<Vec<u8>> {
-    let version = FORMAT_VERSION.to_string();
+/// The library writes metadata in the order of a hash map. Sorted, one model always gives the same bytes.
+fn sort_header(file: &mut [u8]) -> Result<()> {
+    let (length, rest) = file.split_first_chunk_mut().ok_or_else(|| damaged("no header"))?;
+    let header = &mut rest[..u64::from_le_bytes(*length) as usize];
+    let sorted = serde_json::from_slice::<serde_json::Value>(header).map_err(damaged)?.to_string();
+    header[..sorted.len()].copy_from_slice(sorted.as_bytes());
+    Ok(())
+}
+
+/// The bytes of a file that holds a model of this `kind` and format `version`, described by the JSON text `model`.
+pub fn encode(kind: &str, version: u32, model: &str, arrays: &[Array]) -> Result<Vec<u8>> {
+    let version = version.to_string();
     let metadata =
         [("format_version", version.as_str()), ("kind", kind), ("model", model), ("checksum", BLANK)];
     let metadata: HashMap<_, _> =
@@ -75,13 +82,15 @@ pub fn encode(kind: &str, model: &str, arrays: &[Array]) -> Result<Vec<u8>> {
     }
     let mut file =
         safetensors::serialize(views, Some(metadata)).map_err(|error| Error::Invalid(error.to_string()))?;
+    sort_header(&mut file)?;
     let (digits, sum) = checksum(&file)?;
     file[digits].copy_from_slice(sum.as_bytes());
     Ok(file)
 }
 
-/// The description and the arrays in a file, which must be whole and hold a model of this `kind`.
-pub fn decode<'a>(kind: &str, file: &'a [u8]) -> Result<(String, Vec<Array<'a>>)> {
+/// The format version, the description and the arrays in a file. It must be whole, and hold a model of this `kind`
+/// in a version up to `newest`.
+pub fn decode<'a>(kind: &str, newest: u32, file: &'a [u8]) -> Result<(u32, String, Vec<Array<'a>>)> {
     let (digits, sum) = checksum(file)?;
     if &file[digits] != sum.as_bytes() {
         return Err(damaged("its checksum does not match"));
@@ -92,11 +101,10 @@ pub fn decode<'a>(kind: &str, file: &'a [u8]) -> Result<(String, Vec<Array<'a>>)
         value.ok_or_else(|| damaged(format!("no {name}")))
     };
     let (version, found) = (field("format_version")?, field("kind")?);
-    ensure!(
-        *version == FORMAT_VERSION.to_string(),
-        "the file has format version {version:.20}, and this release reads {FORMAT_VERSION}; upgrade to a newer esrnn"
-    );
     ensure!(found == kind, "the file holds a model of kind {found:.40}, not {kind}");
+    let version = (1..=newest).find(|known| known.to_string() == *version).ok_or_else(|| {
+        Error::Invalid(format!("the file has format version {version:.20}, and this release reads up to {newest}; upgrade to a newer esrnn"))
+    })?;
     let mut arrays = Vec::new();
     for (name, view) in SafeTensors::deserialize(file).map_err(damaged)?.tensors() {
         ensure!(DTYPES.contains(&view.dtype()), "the file holds an array of unknown type {}", view.dtype());
@@ -107,5 +115,5 @@ pub fn decode<'a>(kind: &str, file: &'a [u8]) -> Result<(String, Vec<Array<'a>>)
             bytes: view.data(),
         });
     }
-    Ok((field("model")?.clone(), arrays))
+    Ok((version, field("model")?.clone(), arrays))
 }

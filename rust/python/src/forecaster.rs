@@ -1,6 +1,8 @@
 //! The trained forecaster, on flat arrays.
 
-use esrnn_core::forecaster::{self, Components, Report, Request, Series, Settings};
+use std::collections::BTreeMap;
+
+use esrnn_core::forecaster::{self, Components, Report, Request, Series, Settings, Stored};
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -8,6 +10,8 @@ use pyo3::types::PyDict;
 
 use crate::call::{Call, OrRaise};
 use crate::convert::Rows;
+
+type Tensors<'py> = BTreeMap<String, Bound<'py, PyArray1<f32>>>;
 
 fn parse_settings(json: &str) -> PyResult<Settings> {
     let settings: Settings =
@@ -65,13 +69,19 @@ struct Model(forecaster::Model);
 impl Model {
     /// Rebuilds a model from the result of `__getnewargs__`.
     #[new]
-    fn new(description: &str, weights: PyReadonlyArray1<f32>) -> PyResult<Self> {
-        forecaster::Model::from_parts(description, &weights.as_array().to_vec()).map(Self).or_raise()
+    fn new(
+        description: String,
+        tensors: BTreeMap<String, PyReadonlyArray1<f32>>,
+        version: u32,
+    ) -> PyResult<Self> {
+        let tensors = tensors.into_iter().map(|(name, values)| (name, values.as_array().to_vec())).collect();
+        forecaster::Model::restore(Stored { description, tensors }, version).map(Self).or_raise()
     }
 
-    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(String, Bound<'py, PyArray1<f32>>)> {
-        let (description, weights) = self.0.to_parts().or_raise()?;
-        Ok((description, PyArray1::from_vec(py, weights)))
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(String, Tensors<'py>, u32)> {
+        let Stored { description, tensors } = self.0.store().or_raise()?;
+        let tensors = tensors.into_iter().map(|(name, values)| (name, PyArray1::from_vec(py, values)));
+        Ok((description, tensors.collect(), forecaster::FORMAT_VERSION))
     }
 
     #[staticmethod]
@@ -158,5 +168,6 @@ impl Model {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     crate::add_functions!(module: check_settings, series_statuses);
     module.add("POOL_SERIES", forecaster::POOL_SERIES)?;
+    module.add("FORECASTER_VERSION", forecaster::FORMAT_VERSION)?;
     module.add_class::<Model>()
 }

@@ -14,6 +14,7 @@ type Stored<Bytes> = (String, String, Vec<usize>, Bytes);
 fn encode_model<'py>(
     py: Python<'py>,
     kind: &str,
+    version: u32,
     model: &str,
     arrays: Vec<Stored<PyBackedBytes>>,
 ) -> PyResult<Bound<'py, PyBytes>> {
@@ -24,18 +25,19 @@ fn encode_model<'py>(
         bytes,
     });
     let arrays: Vec<Array> = borrowed.collect();
-    Ok(PyBytes::new(py, &Call::default().run(py, |_| storage::encode(kind, model, &arrays))?))
+    Ok(PyBytes::new(py, &Call::default().run(py, |_| storage::encode(kind, version, model, &arrays))?))
 }
 
 #[pyfunction]
 fn decode_model<'py>(
     py: Python<'py>,
     kind: &str,
+    newest: u32,
     file: &[u8],
-) -> PyResult<(String, Vec<Stored<Bound<'py, PyBytes>>>)> {
-    let (model, arrays) = py.detach(|| storage::decode(kind, file)).or_raise()?;
+) -> PyResult<(u32, String, Vec<Stored<Bound<'py, PyBytes>>>)> {
+    let (version, model, arrays) = py.detach(|| storage::decode(kind, newest, file)).or_raise()?;
     let stored = |array: Array| (array.name, array.dtype, array.shape, PyBytes::new(py, array.bytes));
-    Ok((model, arrays.into_iter().map(stored).collect()))
+    Ok((version, model, arrays.into_iter().map(stored).collect()))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

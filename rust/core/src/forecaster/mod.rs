@@ -27,6 +27,7 @@ mod predict;
 mod settings;
 mod train;
 
+pub use format::{FORMAT_VERSION, Stored};
 pub use input::Series;
 pub use model::{Model, Score};
 pub use origin::Approach;

@@ -5,8 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::adjust::regressors::Prior;
 use super::correctors::blend::Member;
 use super::distribution::Intervals;
+use super::features::{Layout, Recipe};
 use super::origin::Context;
 use super::settings::Settings;
+use crate::Result;
 
 /// How one forecast did on the held-back origins.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -26,6 +28,7 @@ pub struct Model {
     /// The cycles in use, shortest first: those given and those detected.
     pub(super) periods: Vec<usize>,
     pub(super) effects: Vec<Prior>,
+    pub(super) features: Recipe,
     pub(super) members: Vec<Member>,
     pub(super) intervals: Intervals,
     pub(super) scores: Vec<Score>,
@@ -34,6 +37,10 @@ pub struct Model {
 impl Model {
     pub(super) fn context(&self) -> Context<'_> {
         Context { periods: &self.periods, effects: &self.effects, backbone: self.settings.backbone }
+    }
+
+    pub(super) fn layout(&self) -> Result<Layout> {
+        Layout::new(self.settings.horizon, &self.periods, &self.features)
     }
 
     /// What it was fitted with.

@@ -70,7 +70,7 @@ impl Model {
         ensure!(request.quantiles.iter().all(|p| *p > 0.0 && *p < 1.0), "quantiles must lie between 0 and 1");
         let count = 1 + request.quantiles.len() + 4 * usize::from(request.components);
         room::<f64>(&[count, series.len(), horizon])?;
-        let layout = Layout::new(horizon, &self.periods);
+        let layout = self.layout()?;
         let size = self.context().task_size(series.len(), workers).min((1 << 17) / layout.steps);
         let mut tables: Vec<Vec<f64>> = (0..count).map(|_| vec![0.0; series.len() * horizon]).collect();
         let mut parts: Vec<_> = tables.iter_mut().map(|table| table.chunks_mut(size * horizon)).collect();

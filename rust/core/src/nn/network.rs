@@ -7,10 +7,14 @@ use super::echo::Echo;
 use super::lstm::{Lstm, Sequence};
 use super::table::Table;
 use crate::random::Rng;
-use crate::simd::{Aligned, dispatch};
+use crate::simd::{Aligned, Real, dispatch};
 
 /// Widens the first weights of a hidden layer, to make up for what its activation takes from the variance.
 const INITIAL_GAIN: f64 = 1.5;
+/// Far above any shape that is trained, and low enough that a damaged one cannot ask for much memory.
+const MAX_WIDTH: usize = 1 << 15;
+const MAX_UNITS: usize = 1024;
+const MAX_LAYERS: usize = 8;
 
 /// What reads the start of a row as a sequence.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -54,6 +58,26 @@ impl Shape {
             layer
         };
         self.hidden.iter().chain([&self.outputs]).map(layer).collect()
+    }
+
+    /// Whether a stored shape can be run: its widths are whole lines and of a sane size, and it reads within a row.
+    pub fn is_valid(&self) -> bool {
+        let is_width = |width: usize| (1..=MAX_WIDTH).contains(&width) && width.is_multiple_of(f32::LINE);
+        let reader_fits = match self.reader {
+            Reader::None => true,
+            Reader::Lstm(Sequence { chunk, steps }, units)
+            | Reader::Reservoir(Sequence { chunk, steps }, units) => {
+                is_width(units)
+                    && units <= MAX_UNITS
+                    && (1..=self.features).contains(&chunk.saturating_mul(steps))
+            }
+        };
+        let widths_fit = self.hidden.len() <= MAX_LAYERS && self.hidden.iter().all(|&width| is_width(width));
+        reader_fits
+            && widths_fit
+            && is_width(self.outputs)
+            && self.first_feature < self.features
+            && self.features <= MAX_WIDTH
     }
 
     pub fn parameter_count(&self) -> usize {

@@ -48,10 +48,11 @@ pub fn corrections(network: &Network, layout: &Layout, inputs: &Inputs, rows: &[
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::forecaster::features::Recipe;
 
     #[test]
     fn a_correction_is_its_own_output_plus_the_gated_directions() {
-        let layout = Layout::new(2, &[]);
+        let layout = Layout::new(2, &[], &Recipe::new(&[])).unwrap();
         let (mut outputs, mut directions) =
             (vec![0.0; layout.outputs()], vec![0.0; layout.directions * layout.steps]);
         outputs[1] = 0.5;

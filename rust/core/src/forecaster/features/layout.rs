@@ -1,11 +1,14 @@
 //! The sizes of a row, and the rows of many origins.
 
-use super::BLOCKS;
+use serde::{Deserialize, Serialize};
+
 use super::row::{Block, Count, Row, Sizes, View};
+use super::{BLOCKS, find_blocks};
 use crate::forecaster::origin::Origin;
 use crate::nn::Table;
 use crate::simd::Real;
 use crate::stats::{mean, tail};
+use crate::{Result, ensure};
 
 /// Steps are stored in groups of this many.
 pub const STEP_LANES: usize = 8;
@@ -17,6 +20,7 @@ const FADE: f64 = -3.0;
 const CHUNK: (usize, usize) = (4, 48);
 const CHUNKS: (usize, usize) = (4, 8);
 const MAX_WINDOW: usize = 192;
+const MAX_STORED_WINDOW: usize = 4096;
 /// Blocks read this many cycles of the longest period, and at least this many values.
 const LOOKBACK: (usize, usize) = (8, 256);
 
@@ -39,17 +43,33 @@ pub struct Layout {
     blocks: Vec<&'static Block>,
 }
 
-impl Layout {
-    /// With every block.
-    pub fn new(horizon: usize, periods: &[usize]) -> Self {
-        Self::with_blocks(horizon, periods, BLOCKS.iter().collect())
-    }
+/// The part of a layout that a stored model lists.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Recipe {
+    /// The blocks, by name and in order.
+    pub blocks: Vec<String>,
+    pub window: usize,
+}
 
-    fn with_blocks(horizon: usize, periods: &[usize], blocks: Vec<&'static Block>) -> Self {
+impl Recipe {
+    /// For a new model.
+    pub fn new(periods: &[usize]) -> Self {
         let (first, last) = (periods.first().copied().unwrap_or(1), periods.last().copied().unwrap_or(1));
-        let chunk = first.clamp(CHUNK.0, CHUNK.1);
         let wanted = (CHUNKS.0 * first).max(last + first).min(MAX_WINDOW);
-        let window = chunk * (wanted / chunk).clamp(CHUNKS.0, CHUNKS.1);
+        let window = chunk(periods) * (wanted / chunk(periods)).clamp(CHUNKS.0, CHUNKS.1);
+        Self { blocks: BLOCKS.iter().map(|block| block.name.into()).collect(), window }
+    }
+}
+
+fn chunk(periods: &[usize]) -> usize {
+    periods.first().copied().unwrap_or(1).clamp(CHUNK.0, CHUNK.1)
+}
+
+impl Layout {
+    pub fn new(horizon: usize, periods: &[usize], recipe: &Recipe) -> Result<Self> {
+        let (blocks, window, chunk) =
+            (find_blocks(&recipe.blocks, BLOCKS, |block| block.name)?, recipe.window, chunk(periods));
+        ensure!(window <= MAX_STORED_WINDOW, "the stored model is damaged: its window is {window} values");
         let sizes = Sizes { horizon, periods: periods[..periods.len().min(2)].to_vec(), window };
         let counts: Vec<Count> = blocks.iter().map(|block| (block.size)(&sizes)).collect();
         let directions = counts.iter().map(|count| count.directions).sum();
@@ -57,7 +77,7 @@ impl Layout {
         let steps = horizon.next_multiple_of(STEP_LANES);
         let growth = (1..=steps).map(|step| (step as f64).sqrt()).collect();
         let fade = (0..steps).map(|step| (FADE * step as f64 / horizon as f64).exp() as f32).collect();
-        Self { horizon, steps, chunk, features, directions, growth, fade, sizes, blocks }
+        Ok(Self { horizon, steps, chunk, features, directions, growth, fade, sizes, blocks })
     }
 
     /// How many recent values, oldest first, lead the features.
@@ -125,7 +145,7 @@ mod tests {
 
     #[test]
     fn the_window_is_whole_seasons() {
-        let windows = [&[][..], &[12], &[24, 168], &[288]].map(|periods| Layout::new(6, periods).window());
+        let windows = [&[][..], &[12], &[24, 168], &[288]].map(|periods| Recipe::new(periods).window);
         assert_eq!(windows, [16, 48, 192, 192]);
     }
 }

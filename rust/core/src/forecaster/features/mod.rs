@@ -8,7 +8,9 @@
 mod layout;
 mod row;
 
-pub use layout::{GATES, Inputs, Layout, STEP_LANES};
+pub use layout::{GATES, Inputs, Layout, Recipe, STEP_LANES};
+
+use crate::{Error, Result, ensure};
 
 /// Declares each block's file, and lists the blocks.
 macro_rules! blocks {
@@ -20,3 +22,20 @@ macro_rules! blocks {
 
 // New models get all of these, in this order. The window leads, for the recurrent readers.
 blocks![window, smoothing, trend, cycles, season_shape];
+
+/// The blocks among `known` that a stored model names.
+pub fn find_blocks<B>(
+    names: &[String],
+    known: &'static [B],
+    name: fn(&B) -> &str,
+) -> Result<Vec<&'static B>> {
+    ensure!(names.len() <= known.len(), "the model has more feature blocks than this release knows");
+    let find = |wanted: &String| {
+        known.iter().find(|block| name(block) == wanted).ok_or_else(|| {
+            Error::Invalid(format!(
+                "the model needs the feature block {wanted:.40}; upgrade to a newer esrnn"
+            ))
+        })
+    };
+    names.iter().map(find).collect()
+}

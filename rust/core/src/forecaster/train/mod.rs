@@ -24,7 +24,7 @@ use super::correctors::Kind;
 use super::correctors::blend::{self, Member};
 use super::correctors::output::corrections;
 use super::distribution::Intervals;
-use super::features::Layout;
+use super::features::{Layout, Recipe};
 use super::input::{Prepared, Series};
 use super::model::{Model, Score};
 use super::origin::Context;
@@ -90,7 +90,8 @@ impl Model {
         let context = Context { periods: &periods, effects: &[], backbone: settings.backbone };
         let effects = pool_effects(context, settings.regressors, &pool, workers)?;
         let context = Context { effects: &effects, ..context };
-        let layout = Layout::new(settings.horizon, &periods);
+        let features = Recipe::new(&periods);
+        let layout = Layout::new(settings.horizon, &periods, &features)?;
         let budget = origin_budget(&settings, context, &layout, &pool);
         let samples = Samples::build(context, layout, &pool, budget, 0.3, workers)?;
 
@@ -124,7 +125,7 @@ impl Model {
             .zip(finished.into_iter().flatten())
             .for_each(|(member, network)| member.network = network);
         let intervals = intervals.into_inner().expect("the last task fits the intervals");
-        Ok(Self { settings, periods, effects, members, intervals, scores })
+        Ok(Self { settings, periods, effects, features, members, intervals, scores })
     }
 }
 

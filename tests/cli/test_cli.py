@@ -193,3 +193,13 @@ def test_importing_loads_no_frame_library():
         "import sys, esrnn; esrnn.forecast([1, 2, 3], 1); print({'pandas', 'narwhals', 'polars'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_no_result_overwrites_a_column_of_the_file(tmp_path):
+    source, output = tmp_path / "in.csv", tmp_path / "out.csv"
+    pd.DataFrame({"ds": range(30), "score": np.arange(30.0)}).to_csv(source, index=False)
+    options = [str(source), "--target-col", "score", "-o", str(output)]
+    assert main(["detect", *options]) == 0
+    assert list(pd.read_csv(output))[:3] == ["ds", "score", "score_"] and pd.read_csv(output).score[29] == 29
+    assert main(["forecast", *options, "-H", "1", "--alias", "DS"]) == 0
+    assert pd.read_csv(output).round().to_dict("list") == {"ds": [30], "DS": [30.0]}

@@ -95,7 +95,8 @@ class Clock:
             name = (self.dtype or "int64").lower().partition("[")[0]
             bounds = np.iinfo(name if re.fullmatch(r"u?int(8|16|32)", name) else "int64")
             if high > bounds.max or low < -(2**63):
-                raise DataError(f"the forecast times would pass {bounds.max}, the most that {bounds.dtype} holds")
+                limit = bounds.max if high > bounds.max else bounds.min
+                raise DataError(f"the times would pass {limit}, the limit of {bounds.dtype}")
         elif self.unit == "ns" and max(high, -low) >= 2**63 - 2 * DAY:
             raise DataError("the dates would pass 2262, the last year that nanoseconds reach; use a coarser unit (us)")
         elif not _FIRST_DAY <= low / self.day <= high / self.day <= _LAST_DAY:

@@ -96,6 +96,8 @@ def _parse_time(value: Any, name: str) -> date:
 
 def _read_objects(values: list[Any], name: str, in_pandas: bool) -> tuple[Integers, Clock]:
     if all(isinstance(value, int | np.integer) for value in values):
+        if (largest := max(map(int, values), key=abs)) not in range(-(2**63), 2**63):
+            raise DataTypeError(f"column {name!r} holds {largest}; integer times must fit in 64 bits")
         return np.array(values, dtype=np.int64), Clock("integer", dtype="int64" if in_pandas else "Int64")
     times = [_parse_time(value, name) for value in values]
     moments = [time for time in times if isinstance(time, datetime)]

@@ -112,9 +112,16 @@ class Timeline:
         """The ticks that lie `steps` after each series' last: a row for each series, as `steps` has or is given."""
         kind, clock, last = frequency.kind, self.clock, self.rows.last_times[:, None]
         start, step = self.positions(kind)[last], self.step(frequency)
-        ticks_in_unit = {"day": 1, "business": 1.4, "month": 30.436875}.get(kind, 0) * clock.day or 1
-        reach = self.rows.ticks[last] + steps[..., [0, -1]] * float(step * ticks_in_unit)
-        clock.check_reach(reach.min(), reach.max())
+        ticks_in_step = step * ({"day": 1, "business": 1.4, "month": 30.436875}.get(kind, 0) * clock.day or 1)
+        # Python's integers neither wrap nor round.
+        ends, moves = self.rows.ticks[last], steps[..., [0, -1]]
+        if steps.ndim > 1:
+            ends, moves = ends.astype(object), moves.astype(object)
+            clock.check_reach((ends + moves * ticks_in_step).min(), (ends + moves * ticks_in_step).max())
+        else:
+            clock.check_reach(
+                int(ends.min()) + int(moves.min()) * ticks_in_step, int(ends.max()) + int(moves.max()) * ticks_in_step
+            )
         anchors = self.anchors(frequency)[:, None]
         if steps.ndim == 1 and np.ptp(last) == np.ptp(anchors) == 0:  # one row serves series that end alike
             start, last, anchors = start[:1], last[:1], anchors[:1]

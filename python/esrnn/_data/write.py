@@ -1,9 +1,9 @@
 """Builds results in the library, and with the id and time dtypes, of the data."""
 
 import importlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from esrnn._arrays import Integers
 from esrnn._data.clock import Clock, parse_zone
 from esrnn._data.rows import Rows, Source
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,16 @@ class _PyArrow(_NumPy):
 
 
 _WRITERS = {"numpy": _NumPy, "pandas": _Pandas, "polars": _Polars, "pyarrow": _PyArrow}
+
+
+def beside(given: Collection[str], own: Mapping[str, T]) -> dict[str, T]:
+    """A result's own columns. One that has the name of a `given` column, the user's, gains an underscore."""
+    renamed: dict[str, T] = {}
+    for name, column in own.items():
+        while name in given or name in renamed:
+            name += "_"
+        renamed[name] = column
+    return renamed
 
 
 def write(rows: Rows, id_col: str, series: Integers, columns: Mapping[str, NDArray[Any] | Times | Labels]) -> Any:

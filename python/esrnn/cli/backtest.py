@@ -9,6 +9,7 @@ import numpy as np
 from esrnn import metrics
 from esrnn._arrays import Floats
 from esrnn._data.read import read
+from esrnn._data.write import beside
 from esrnn._engines.local import LocalEngine
 from esrnn.cli.files.layout import read_series
 from esrnn.cli.options import given_settings
@@ -55,9 +56,9 @@ def run(args: argparse.Namespace) -> None:
         f"{len(rows.ids)} series, {len(model.windows)} windows of {settings.h} steps; "
         f"seasonal naive and MASE use a season of {period}"
     )
-    results = {
-        settings.alias: _scores(tried, actual, scale),
+    others = {
         "backbone": _scores(backbone, actual, scale),
         "seasonal naive": [metrics.smape(actual, naive), metrics.mase(actual, naive, scale)],
     }
+    results = {settings.alias: _scores(tried, actual, scale), **beside([settings.alias], others)}
     print_table(["sMAPE", "MASE", *(f"coverage {level}" for level in bands.levels)], results)

@@ -13,7 +13,7 @@ from esrnn._data.read import read
 from esrnn._data.rows import Rows
 from esrnn._data.sampling import Sampling, find_frequency
 from esrnn._data.timeline import Timeline
-from esrnn._data.write import Times, write
+from esrnn._data.write import Times, beside, write
 from esrnn._detection import detect
 from esrnn.cli.files.layout import read_series
 from esrnn.cli.files.output import check_destinations, save_figure, write_results
@@ -65,7 +65,11 @@ def run(args: argparse.Namespace) -> None:
         rows,
         settings.id_col,
         rows.series,
-        {settings.time_col: Times(rows.ticks[rows.times]), settings.target_col: rows.y, **columns},
+        {
+            settings.time_col: Times(rows.ticks[rows.times]),
+            settings.target_col: rows.y,
+            **beside([settings.id_col, settings.time_col, settings.target_col], columns),
+        },
     )
     write_results(
         table, args.output, {args.plot: lambda path: save_figure(_plot(rows, scores, thresholds, flags), path)}

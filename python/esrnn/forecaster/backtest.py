@@ -15,7 +15,7 @@ from esrnn._data.frequency import Frequency
 from esrnn._data.grid import Grid
 from esrnn._data.rows import Rows
 from esrnn._data.timeline import Timeline
-from esrnn._data.write import Times, write
+from esrnn._data.write import Times, beside, write
 from esrnn._engines.local import LocalEngine
 from esrnn._engines.protocol import Columns, Engine, Reduction
 from esrnn.errors import DataError, SkippedSeriesWarning
@@ -41,7 +41,9 @@ class Window:
     def cutoffs(self, rows: Rows) -> Integers:
         if self.cutoff is not None:
             return np.full(len(rows.ids), self.cutoff)
-        return rows.ticks[rows.last_times] - self.distance
+        ends = rows.ticks[rows.last_times]
+        rows.clock.check_reach(min(int(ends.min()), 0) - self.distance, 0)
+        return ends - self.distance
 
     def past(self, rows: Rows) -> Rows:
         return rows.where(rows.ticks[rows.times] <= np.repeat(self.cutoffs(rows), rows.lengths))
@@ -146,8 +148,10 @@ class Backtest:
     def frame(self, bands: Bands) -> Any:
         """Every window's forecasts, sorted by id, cutoff and time."""
         settings = self.models[0].settings
-        values: Columns = dict.fromkeys([settings.target_col, *bands.names(settings.alias)], "float")
-        columns: Columns = {settings.time_col: "time", "cutoff": "time", **values}
+        given = [settings.id_col, settings.time_col, settings.target_col]
+        cutoff: Columns = beside([*given, settings.alias], {"cutoff": "time"})
+        values: Columns = beside(given, dict.fromkeys(bands.names(settings.alias), "float"))
+        columns: Columns = {settings.time_col: "time", **cutoff, settings.target_col: "float", **values}
         return self.engine.map(partial(_frame, self.models, self.windows, bands, columns), columns)
 
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from esrnn._data.rows import Rows
+from esrnn._data.write import beside
 from esrnn._engines.protocol import Columns, Engine, Reduction
 from esrnn.errors import DataError
 from esrnn.forecaster.prediction import Report
@@ -49,7 +50,8 @@ def _predict(trained: Trained, end: int | None, bands: Bands, rows: Rows, X_df: 
 
 def predict(trained: Trained, engine: Engine, bands: Bands, X_df: Any) -> Any:
     settings = trained.settings
-    columns: Columns = {settings.time_col: "time", **dict.fromkeys(bands.names(settings.alias), "float")}
+    values: Columns = dict.fromkeys(bands.names(settings.alias), "float")
+    columns: Columns = {settings.time_col: "time", **beside([settings.id_col, settings.time_col], values)}
     return engine.map(partial(_predict, *_ready(trained, engine), bands), columns, X_df)
 
 
@@ -58,4 +60,4 @@ def _report(trained: Trained, end: int | None, rows: Rows, _: Any) -> Any:
 
 
 def report(trained: Trained, engine: Engine) -> Any:
-    return engine.map(partial(_report, *_ready(trained, engine)), Report.COLUMNS)
+    return engine.map(partial(_report, *_ready(trained, engine)), beside([trained.settings.id_col], Report.COLUMNS))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from esrnn._arrays import Floats, Integers
 from esrnn._data.grid import Grid
 from esrnn._data.rows import Rows
-from esrnn._data.write import Labels, Times, write
+from esrnn._data.write import Labels, Times, beside, write
 from esrnn._engines.protocol import Columns
 from esrnn._spelling import as_options, setting
 from esrnn.errors import DataError, SkippedSeriesWarning
@@ -68,7 +68,12 @@ class Report:
             "n_missing": missing,
             "last_time": Times(grid.times_ahead(np.zeros(1, np.int64))),
         }
-        return write(rows, settings.id_col, np.arange(len(rows.ids)), {name: columns[name] for name in self.COLUMNS})
+        return write(
+            rows,
+            settings.id_col,
+            np.arange(len(rows.ids)),
+            beside([settings.id_col], {name: columns[name] for name in self.COLUMNS}),
+        )
 
 
 @dataclass(frozen=True)
@@ -82,7 +87,11 @@ class Prediction:
         """A row for each series and step, with every table."""
         rows, h = self.grid.rows, self.tables.point.shape[1]
         times = Times(self.grid.times_ahead(np.arange(1, h + 1)))
-        columns: dict[str, Any] = {settings.time_col: times, **self.tables.columns(settings.alias), **self.components}
+        columns: dict[str, Any] = {
+            settings.time_col: times,
+            **beside([settings.id_col, settings.time_col], self.tables.columns(settings.alias)),
+        }
+        columns |= beside([settings.id_col, *columns], self.components)
         return write(rows, settings.id_col, np.repeat(np.arange(len(rows.ids)), h), columns)
 
     def result(self, settings: Settings) -> Any:

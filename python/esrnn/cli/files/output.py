@@ -1,6 +1,8 @@
 """Writes results. No file is replaced until all of them are ready."""
 
 import contextlib
+import csv
+import io
 import os
 import shutil
 import sys
@@ -30,14 +32,19 @@ def _for_csv(column: Any) -> Any:
 
 
 def _write_csv(table: Any, path: Path | None) -> None:
-    safe = pa.table(list(map(_for_csv, table.columns)), names=_as_text(pa.array(table.column_names)).to_pylist())
+    # DuckDB takes names that differ only in case for one column, so it never sees them.
+    safe = pa.table({f"c{at}": _for_csv(column) for at, column in enumerate(table.columns)})
+    csv.writer(header := io.StringIO(), lineterminator="\n").writerow(
+        _as_text(pa.array(table.column_names)).to_pylist()
+    )
     with tempfile.TemporaryDirectory() as folder, require("duckdb", "cli").connect() as connection:
         connection.execute("set enable_progress_bar = false")
-        connection.from_arrow(safe).write_csv(written := os.path.join(folder, "table.csv"), header=True)
+        connection.from_arrow(safe).write_csv(written := os.path.join(folder, "table.csv"), header=False)
         with (
             open(written, "rb") as source,
             open(path, "wb") if path else contextlib.nullcontext(sys.stdout.buffer) as target,
         ):
+            target.write(header.getvalue().encode())
             shutil.copyfileobj(source, target)
             target.flush()
 

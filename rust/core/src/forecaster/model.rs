@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::adjust::regressors::Prior;
+use super::correctors::Support;
 use super::correctors::blend::Member;
 use super::distribution::Intervals;
 use super::features::{Layout, Recipe};
@@ -30,6 +31,8 @@ pub struct Model {
     pub(super) effects: Vec<Prior>,
     pub(super) features: Recipe,
     pub(super) members: Vec<Member>,
+    #[serde(default)]
+    pub(super) support: Support,
     pub(super) intervals: Intervals,
     pub(super) scores: Vec<Score>,
 }

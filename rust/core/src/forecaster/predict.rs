@@ -112,7 +112,7 @@ impl Model {
         }
         let rows: Vec<usize> = (0..origins.len()).collect();
         let intermittent = |row: usize| origins[row].approach == Approach::Intermittent;
-        let corrections = blend::correct(&self.members, layout, &inputs, &rows, intermittent);
+        let corrections = blend::correct(&self.members, &self.support, layout, &inputs, &rows, intermittent);
         let describe = |row: usize| {
             (ErrorGrowth::new(&origins[row]), intermittent(row), origins[row].approach.is_corrected())
         };

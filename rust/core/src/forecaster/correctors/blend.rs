@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Kind;
 use super::output::corrections;
+use super::{Kind, Support};
 use crate::forecaster::features::{Inputs, Layout};
 use crate::nn::Network;
 
@@ -19,9 +19,16 @@ pub struct Member {
     pub network: Network,
 }
 
+impl Member {
+    pub fn is_used(&self) -> bool {
+        self.weights != [0.0; 2]
+    }
+}
+
 /// The blended corrections of `rows`, `layout.steps` values each. `intermittent` tells of a row.
 pub fn correct(
     members: &[Member],
+    support: &Support,
     layout: &Layout,
     inputs: &Inputs,
     rows: &[usize],
@@ -35,6 +42,11 @@ pub fn correct(
             sums.iter_mut().zip(own).for_each(|(sum, value)| *sum += weight * value);
         }
     }
-    let bound = |value: f32| if value.is_nan() { 0.0 } else { value.clamp(-MAX_CORRECTION, MAX_CORRECTION) };
-    blended.into_iter().map(bound).collect()
+    for (sums, &row) in blended.chunks_mut(layout.steps).zip(rows) {
+        let trust = support.trust(inputs.features.row(row));
+        for sum in sums {
+            *sum = if sum.is_nan() { 0.0 } else { trust * sum.clamp(-MAX_CORRECTION, MAX_CORRECTION) };
+        }
+    }
+    blended
 }

@@ -6,5 +6,7 @@
 pub mod blend;
 mod kind;
 pub mod output;
+mod support;
 
 pub use kind::Kind;
+pub use support::Support;

@@ -70,6 +70,7 @@ impl<'a> Evidence<'a> {
 
     /// The weight of each kind for one class.
     ///
+    /// A kind that loses to the backbone gets none. The loss is convex, so a blend of the others cannot lose either.
     /// One held-back period is a noisy judge, so its favourite only moves the weights halfway
     /// from an even split. The whole is then shrunk as far as the gain over the backbone is in doubt.
     pub fn weigh(&self, intermittent: bool) -> Vec<f64> {
@@ -83,15 +84,25 @@ impl<'a> Evidence<'a> {
             .unwrap_or_default()
             .1
         };
-        let prior: Vec<f64> =
-            self.kinds.iter().map(|kind| if *kind == Kind::Linear { LINEAR_SHARE } else { 1.0 }).collect();
+        let backbone = total(&[]);
+        let prior_weight = |(index, kind): (usize, &Kind)| {
+            let alone: Vec<f64> = (0..count).map(|other| f64::from(other == index)).collect();
+            let share = if *kind == Kind::Linear { LINEAR_SHARE } else { 1.0 };
+            if total(&alone) < backbone { share } else { 0.0 }
+        };
+        let prior: Vec<f64> = self.kinds.iter().enumerate().map(prior_weight).collect();
+        if prior.iter().all(|weight| *weight == 0.0) {
+            return prior;
+        }
         let even: Vec<f64> = prior.iter().map(|weight| weight / prior.iter().sum::<f64>()).collect();
         let mut favourite = even.clone();
         for step in SEARCH_STEPS.into_iter().filter(|_| count > 1) {
             let toward = |kind: usize| {
                 (0..count).map(|i| (1.0 - step) * favourite[i] + step * f64::from(i == kind)).collect()
             };
-            favourite = best((0..count).map(toward).chain([favourite.clone()]).collect());
+            favourite = best(
+                (0..count).filter(|&kind| prior[kind] > 0.0).map(toward).chain([favourite.clone()]).collect(),
+            );
         }
         let mix: Vec<f64> =
             even.iter().zip(favourite).map(|(even, favourite)| even.midpoint(favourite)).collect();
@@ -111,8 +122,10 @@ impl<'a> Evidence<'a> {
             / (gain * gain + HALF_TRUST_ERRORS.powi(2) * noise + f64::MIN_POSITIVE)
             * windows
             / (windows + HALF_TRUST_WINDOWS);
-        // Many series make a corrector likely to help, even if one period says otherwise.
+        // Many series make a corrector likely to help, even if one period shows little.
         let credit = MAX_CREDIT * windows / (windows + CREDIT_WINDOWS);
-        scaled(credit * shrink.max(USUAL_SHRINK) + (1.0 - credit) * trust * shrink)
+        let weights = scaled(credit * shrink.max(USUAL_SHRINK) + (1.0 - credit) * trust * shrink);
+        // Only weights that sum to over 1 escape that argument.
+        if total(&weights) < backbone { weights } else { mix }
     }
 }

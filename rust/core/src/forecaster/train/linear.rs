@@ -69,13 +69,24 @@ pub fn fit(
     let (Some(inputs), Some(gates), true) = (factors.0, factors.1, gate_total > 0.0) else { return Ok(()) };
 
     let mut slopes = vec![0.0; BATCH * layer.outputs];
-    for _ in 0..ROUNDS {
+    let (mut best, mut stride) = ((f64::INFINITY, network.parameters.clone()), STRIDE);
+    for round in 0..=ROUNDS {
         let mut objective = PointLoss::new(samples, split, ROUNDING);
         let mut gradient = vec![0.0; network.parameters.len()];
         for rows in rows.chunks(BATCH) {
             workers.check()?;
             objective.slopes(rows, 1.0, pass.forward(network, &samples.inputs.features, rows), &mut slopes);
             pass.backward(network, &slopes, &mut gradient);
+        }
+        // The preconditioner knows only typical rows, so a round can overshoot. It is then taken back.
+        if objective.total < best.0 {
+            best = (objective.total, network.parameters.clone());
+        } else {
+            (network.parameters, stride) = (best.1.clone(), stride / 4.0);
+            continue;
+        }
+        if round == ROUNDS {
+            break;
         }
         let mut descend = |indices: Vec<usize>, ridge: &Ridge, curvature: f64, total: f64| {
             let slope = |&i: &usize| {
@@ -86,7 +97,7 @@ pub fn fit(
             indices
                 .into_iter()
                 .zip(change)
-                .for_each(|(i, change)| network.parameters[i] -= (STRIDE * change) as f32);
+                .for_each(|(i, change)| network.parameters[i] -= (stride * change) as f32);
         };
         let curvatures: Vec<f64> =
             objective.curvature[..layout.horizon].iter().map(|&sum| f64::from(sum)).collect();

@@ -19,13 +19,15 @@ pub struct PointLoss<'a> {
     growth: Vec<f32>,
     /// The sum over rows, at each step, of the weight that makes the loss a squared error.
     pub curvature: Vec<f32>,
+    /// The loss of the rows so far.
+    pub total: f64,
 }
 
 impl<'a> PointLoss<'a> {
     pub fn new(samples: &'a Samples, split: Split, rounding: f32) -> Self {
         let (zeros, growth) =
             (vec![0.0; samples.layout.steps], samples.layout.growth.iter().map(|&g| g as f32).collect());
-        Self { samples, split, rounding, errors: zeros.clone(), growth, curvature: zeros }
+        Self { samples, split, rounding, errors: zeros.clone(), growth, curvature: zeros, total: 0.0 }
     }
 
     #[inline(always)]
@@ -36,19 +38,25 @@ impl<'a> PointLoss<'a> {
         let reach = self.split.reach(cutoff).min(layout.steps) as f32;
         let (zero, lane) =
             (f32x8::splat(simd, 0.0), f32x8::from_slice(simd, &[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]));
+        let mut total = zero;
         for at in (0..layout.steps).step_by(STEP_LANES) {
             let error = lanes(simd, &self.errors, at) - lanes(simd, samples.targets(row), at);
             let weight = (lane + at as f32)
                 .simd_lt(reach)
                 .select(lanes(simd, samples.weights(row), at) * weight, zero);
-            let curvature = match samples.traits[row].intermittent {
-                true => weight * lanes(simd, &self.growth, at),
-                false => weight / error.mul_add(error, self.rounding * self.rounding).sqrt(),
+            let (curvature, loss) = if samples.traits[row].intermittent {
+                let curvature = weight * lanes(simd, &self.growth, at);
+                (curvature, curvature * error * error * 0.5)
+            } else {
+                let size = error.mul_add(error, self.rounding * self.rounding).sqrt();
+                (weight / size, weight * size)
             };
+            total += loss;
             (curvature * error).store_slice(&mut slope[at..at + STEP_LANES]);
             (curvature + lanes(simd, &self.curvature, at))
                 .store_slice(&mut self.curvature[at..at + STEP_LANES]);
         }
+        self.total += f64::from(total.reduce_sum());
         let (step_slope, gate_slope) = slope.split_at_mut(layout.steps);
         for (direction, gates) in
             directions.chunks_exact(layout.steps).zip(gate_slope.as_chunks_mut::<GATES>().0)

@@ -20,9 +20,9 @@ use spread::Errors;
 
 use super::adjust::periods;
 use super::adjust::regressors::{self, Prior};
-use super::correctors::Kind;
 use super::correctors::blend::{self, Member};
 use super::correctors::output::corrections;
+use super::correctors::{Kind, Support};
 use super::distribution::Intervals;
 use super::features::{Layout, Recipe};
 use super::input::{Prepared, Series};
@@ -112,7 +112,10 @@ impl Model {
         // That is one more task beside those that finish them.
         let intervals = OnceLock::new();
         let finished = workers.try_map(0..=candidates.len(), |task| {
-            let network = candidates.get(task).map(|(candidate, _)| candidate.finish(&samples, workers));
+            let network = candidates.get(task).map(|(candidate, _)| match members[task].is_used() {
+                true => candidate.finish(&samples, workers),
+                false => Ok(candidate.network.clone()),
+            });
             if network.is_none() {
                 let fitted = calibrate(&samples, &members, &late, windows, settings.seed, workers)?;
                 intervals.get_or_init(|| fitted);
@@ -124,8 +127,10 @@ impl Model {
             .iter_mut()
             .zip(finished.into_iter().flatten())
             .for_each(|(member, network)| member.network = network);
+        members.retain(Member::is_used);
+        let support = Support::of(&samples.inputs.features, &samples.rows(Split::All));
         let intervals = intervals.into_inner().expect("the last task fits the intervals");
-        Ok(Self { settings, periods, effects, features, members, intervals, scores })
+        Ok(Self { settings, periods, effects, features, members, support, intervals, scores })
     }
 }
 
@@ -189,7 +194,14 @@ fn calibrate(
             samples,
             split,
             rows,
-            blend::correct(members, &samples.layout, &samples.inputs, rows, intermittent),
+            blend::correct(
+                members,
+                &Support::default(),
+                &samples.layout,
+                &samples.inputs,
+                rows,
+                intermittent,
+            ),
         )
     };
     let rng = Rng::new(seed, 0);

@@ -12,6 +12,10 @@ use crate::threads::Workers;
 const MAX_TARGET: f64 = 200.0;
 /// The most that an error may weigh, relative to a typical one.
 const MAX_WEIGHT: f32 = 6.0;
+/// A row whose targets' root mean square is above this, in units of the scale, weighs less in proportion. Demand
+/// that seems intermittent just before a launch is missed by hundreds of scales, and under squared error one such
+/// row would outweigh all the others.
+const MAX_INFLUENCE: f32 = 3.0;
 /// The least and the greatest weight of an error in MASE, relative to its size in units of the scale.
 const MASE_WEIGHTS: (f64, f64) = (0.02, 4.0);
 /// The typical error is measured on about this many rows, each counted up to this size, and is at least this.
@@ -171,6 +175,12 @@ impl Traits {
                 relative[step] = (unit * origin.scale * slope.min(2.0 / forecast.abs())) as f32;
             }
             self.usable = true;
+        }
+        if self.intermittent {
+            let squares =
+                targets.iter().zip(&layout.growth).map(|(target, growth)| (target * *growth as f32).powi(2));
+            let size = (squares.sum::<f32>() / layout.horizon as f32).sqrt();
+            weights.iter_mut().for_each(|weight| *weight *= (MAX_INFLUENCE / size).min(1.0).powi(2));
         }
     }
 }

@@ -9,6 +9,7 @@ from esrnn._arrays import Floats, Integers, Numbers, Values
 
 __all__ = [
     "Calibrator",
+    "FORECASTER_VERSION",
     "Forecast",
     "MAX_UNITS",
     "Model",
@@ -131,19 +132,17 @@ class Model:
     def __new__(cls, description: str, tensors: dict[str, NDArray[np.float32]], version: int) -> Self: ...
     def __getnewargs__(self) -> tuple[str, dict[str, NDArray[np.float32]], int]: ...
     @staticmethod
-    def fit(
-        settings: str, series: Ragged, regressors: Ragged | None, threads: int | None, progress: _Progress
-    ) -> Model: ...
+    def fit(settings: str, inputs: object, threads: int | None, progress: _Progress) -> Model: ...
     def predict(
         self,
-        series: Ragged,
-        regressors: Ragged | None,
+        inputs: object,
+        horizon: int,
         quantiles: list[float],
         components: bool,
         threads: int | None,
         progress: _Progress,
     ) -> _Prediction: ...
-    def fitted_values(self, series: Ragged, regressors: Ragged | None, threads: int | None) -> Floats: ...
+    def fitted_values(self, inputs: object, threads: int | None) -> Floats: ...
     @property
     def horizon(self) -> int: ...
     @property

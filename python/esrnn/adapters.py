@@ -32,6 +32,10 @@ class StatsForecastModel:
         self._trained = None if model is None else model._fitted().trained
         if self._trained and any(labels is not None for labels in self._trained.encoding.values()):
             raise ValueError("StatsForecast passes only numbers, so the model may not have categorical regressors")
+        if model and (model.holidays or model.events or model.static or model.ignore):
+            raise ValueError(
+                "StatsForecast passes no dates or ids, so the model may not have holidays, events, static or ignore"
+            )
         self.season_length, self.alias = season_length, alias
         self.uses_exog = bool(self._trained and self._trained.encoding)
         self._history: tuple[Floats, Floats | None] | None = None
@@ -66,19 +70,18 @@ class StatsForecastModel:
         bands = Bands.parse(level)
         backbone = ESRNN(h, season_length=self.season_length, corrector="none", n_jobs=1, progress=False)
         trained = self._trained or backbone.fit(y)._fitted().trained
-        if h > trained.settings.h:
-            raise ValueError(f"the model was trained for h={trained.settings.h}, so it cannot forecast {h} steps")
+        trained = trained.reaching(h)
         rows, future = read(y, backbone.settings.schema), None
         if self.uses_exog:
             names = list(trained.encoding)
             if X is None or X_future is None or np.shape(X)[1] != len(names):
                 raise ValueError(f"the frame and X_df must have exactly the model's regressors, in order: {names}")
             rows = replace(rows, regressors=dict(zip(names, map(Column, as_floats(X, 2).T), strict=True)))
-            future = np.pad(as_floats(X_future, 2), ((0, trained.settings.h - h), (0, 0)), mode="edge")[None]
+            future = as_floats(X_future, 2)[None]
         grid = trained.sampling.grid(rows)
         prediction = trained.predict(grid, bands, future)
         complain(rows, prediction.report.status, trained.settings.errors)
-        result = {name.lstrip("-") or "mean": table[0, :h] for name, table in prediction.tables.columns("").items()}
+        result = {name.lstrip("-") or "mean": table[0] for name, table in prediction.tables.columns("").items()}
         bounds = list(result)[1:]
         if fitted:
             values = result["fitted"] = trained.fitted_values(grid)

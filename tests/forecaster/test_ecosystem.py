@@ -11,6 +11,7 @@ from utilsforecast.losses import coverage, smape
 from utilsforecast.plotting import plot_series
 
 FRAME = long(seasonal(5))
+COUNTED = long(seasonal(5), range(60))
 
 
 @pytest.mark.parametrize("library", [lambda frame: frame, pl.from_pandas])
@@ -25,26 +26,30 @@ def test_utilsforecast_takes_our_frames(library):
 
 
 def test_a_trained_model_stands_in_statsforecast():
-    model = ESRNN(6).fit(FRAME)
-    expected = model.predict(level=[80, 95])
-    sf = StatsForecast([StatsForecastModel(model), SeasonalNaive(12)], freq="MS")
-    for result in (sf.forecast(df=FRAME, h=6, level=[80, 95]), sf.fit(FRAME).predict(6, level=[80, 95])):
+    model = ESRNN(6, season_length=12).fit(COUNTED)
+    expected = model.predict(h=7, level=[80, 95])
+    sf = StatsForecast([StatsForecastModel(model), SeasonalNaive(12)], freq=1)
+    for result in (sf.forecast(df=COUNTED, h=7, level=[80, 95]), sf.fit(COUNTED).predict(7, level=[80, 95])):
         assert np.array_equal(result[expected.columns[2:]], expected.iloc[:, 2:])
-    with pytest.raises(ValueError, match="h=6"):
-        sf.forecast(df=FRAME, h=7)
+
+
+def test_a_dated_model_borrows_no_season_for_series_without_dates():
+    y = 100 + 40 * np.sin(np.arange(45) * np.pi / 6) + np.random.default_rng(0).normal(size=(9, 45))
+    adapter = StatsForecastModel(ESRNN(6).fit(long(y)))
+    assert adapter.forecast(y[0, 5:39], 6)["mean"] == pytest.approx(y[0, 39:], rel=0.08)
 
 
 def test_the_backbone_stands_in_statsforecast():
     sf = StatsForecast([StatsForecastModel(season_length=12, alias="backbone")], freq="MS")
-    result = sf.forecast(df=FRAME, h=4, fitted=True, level=[80])
-    bare = ESRNN(4, corrector="none").fit(FRAME)
+    result = sf.forecast(df=FRAME[:60], h=4, fitted=True, level=[80])
+    bare = ESRNN(4, season_length=12, corrector="none").fit(COUNTED[:60])
     assert result["backbone"].tolist() == bare.predict()["ESRNN"].tolist()
     assert sf.forecast_fitted_values()["backbone"].tolist() == bare.fitted_values()["ESRNN"].tolist()
     assert sf.cross_validation(df=FRAME, h=4, n_windows=2, refit=False)["backbone"].notna().sum() == 40
 
 
 def test_regressors_pass_through_statsforecast():
-    train, test = split(sales(3)[["unique_id", "ds", "y", "price"]], 4)
-    model = ESRNN(4, regressors=["price"]).fit(train)
-    result = StatsForecast([StatsForecastModel(model)], freq="D").forecast(df=train, h=4, X_df=test.drop(columns="y"))
+    train, test = split(sales(3).assign(ds=np.tile(range(140), 3))[["unique_id", "ds", "y", "price"]], 4)
+    model = ESRNN(4, season_length=7, regressors=["price"]).fit(train)
+    result = StatsForecast([StatsForecastModel(model)], freq=1).forecast(df=train, h=4, X_df=test.drop(columns="y"))
     assert result["ESRNN"].tolist() == model.predict(X_df=test)["ESRNN"].tolist()

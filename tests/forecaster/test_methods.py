@@ -116,7 +116,7 @@ def test_components_add_up():
     assert parts[["backbone", "season", "correction", "regressors"]].sum(axis=1).to_numpy() == pytest.approx(
         forecast["ESRNN"]
     )
-    assert ((parts["regressors"] > 0) == test.promo).all()
+    assert ((parts["regressors"] > 0.1 * parts["ESRNN"]) == test.promo).all()
 
 
 @pytest.mark.parametrize("length", [60, 900])

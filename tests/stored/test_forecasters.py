@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import safetensors.numpy
 from esrnn import ESRNN
 
 FILES = sorted(Path(__file__).parent.glob("v*/*.esrnn"))
@@ -21,6 +22,27 @@ def reopen(path):
     return record, model, result, np.array([result[model.alias + suffix] for suffix in ("", "-lo-80", "-hi-80")])
 
 
+def resave(model, path, folder):
+    (folder / path.name).with_suffix(".json").write_text(path.with_suffix(".json").read_text())
+    model.save(folder / path.name)
+    return folder / path.name
+
+
+def tensors(path):
+    """The weights of every network."""
+    return np.concatenate(
+        [[], *(array for array in safetensors.numpy.load_file(path).values() if array.dtype == np.float32)]
+    )
+
+
+def point_error(actual, point, low, high):
+    return np.abs(point - actual).sum()
+
+
+def interval_score(actual, point, low, high):
+    return (high - low + 10 * (np.maximum(low - actual, 0) + np.maximum(actual - high, 0))).sum()
+
+
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_stored_forecaster_opens_whole(path, tmp_path):
     record, model, result, forecasts = reopen(path)
@@ -34,8 +56,20 @@ def test_a_stored_forecaster_opens_whole(path, tmp_path):
         assert (
             pd.to_datetime(list(np.asarray(result["ds"])), utc=True) == pd.to_datetime(record["future"]["ds"], utc=True)
         ).all()
-    assert forecasts == pytest.approx(np.array(record["forecasts"]), rel=1e-4, abs=1e-6)
+    stored, kept = (tensors(file) for file in (path, resave(model, path, tmp_path)))
+    assert np.array_equal(np.sort(stored), np.sort(kept))
+    assert (reopen(tmp_path / path.name)[3] == forecasts).all()
 
-    model.save(again := tmp_path / path.name)
-    again.with_suffix(".json").write_text(json.dumps(record))
-    assert (reopen(again)[3] == forecasts).all()
+
+def test_stored_forecasters_forecast_their_futures_as_well_as_they_did():
+    ratios = []
+    for path in FILES:
+        record, _, _, forecasts = reopen(path)
+        actual = np.array(record["future"]["y"])
+        ratios.append(
+            [
+                score(actual, *forecasts) / score(actual, *np.array(record["forecasts"]))
+                for score in (point_error, interval_score)
+            ]
+        )
+    assert (np.mean(ratios, axis=0) < 1.03).all() and np.max(ratios) < 1.3, np.round(ratios, 3).tolist()

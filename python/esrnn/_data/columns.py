@@ -83,6 +83,23 @@ def read_ids(series: "nw.Series[Any]", threads: int | None) -> tuple[Codes, NDAr
     return codes, np.fromiter(distinct.to_list(), object, len(distinct))
 
 
+def read_dtype(series: "nw.Series[Any]") -> tuple[Any, tuple[Any, ...] | None]:
+    """The library's own dtype, and the categories if values sort by them."""
+    native = series.to_native()
+    dtype = native.type if series.implementation.is_pyarrow() else native.dtype
+    order: Any = getattr(dtype, "categories", None)
+    return dtype, tuple(order.to_list()) if hasattr(order, "to_list") else None
+
+
+def read_labels(series: "nw.Series[Any]", threads: int | None) -> tuple[Integers, list[Any]]:
+    """For each row, an index into the distinct values, or -1 for a null."""
+    codes, distinct = factorize(series, threads)
+    numbers: dict[Any, int] = {}
+    pairs = zip(distinct.to_list(), distinct.is_null().to_list(), strict=True)
+    indices = [-1 if is_null or value != value else numbers.setdefault(value, len(numbers)) for value, is_null in pairs]
+    return np.array(indices, np.int64)[codes], list(numbers)
+
+
 def _parse_time(value: Any, name: str) -> date:
     if isinstance(value, date):
         return value

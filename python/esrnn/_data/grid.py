@@ -1,5 +1,6 @@
 """Lays rows on a regular grid, a cell for each step, as the core needs them."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -42,6 +43,8 @@ class Grid:
         self.spans = (rows.lengths if rows.is_array else count_spans(timeline, frequency)) + self.padding
         self.cells: Integers | None = None
         """Each row's cell, unless rows and cells are one to one."""
+        self.blanked: Integers | int = 0
+        """How many values of each series `blank` took."""
         self.offsets, self.values, self.fills_gaps = rows.offsets, rows.y, fill == 0
         if not local and (self.spans == rows.lengths).all():
             return
@@ -60,21 +63,64 @@ class Grid:
 
     def _steps_to(self, end: Integers | int) -> Integers:
         """How many of each series' steps follow its last time and are not after `end`."""
+        return np.maximum(self._signed_steps_to(end), 0)
+
+    def _signed_steps_to(self, end: Integers | int) -> Integers:
+        if self.rows.is_array:
+            return np.asarray(end - (self.rows.lengths - 1))
         timeline, kind, ends = self.timeline, self.frequency.kind, np.atleast_1d(end)
         clock = timeline.clock
         last = ends if kind in ("integer", "time") else position(clock.to_local(ends), clock, kind)
         steps = (last - timeline.positions(kind)[self.rows.last_times]) // timeline.step(self.frequency)
         beyond = timeline.shifted(self.frequency, steps[:, None])[:, 0] > ends
-        return np.asarray(np.maximum(steps - beyond, 0))
+        return np.asarray(steps - beyond)
+
+    def blank(self, spans: Iterable[tuple[int, int]]) -> None:
+        """Makes the cells missing whose ticks lie in these spans, ends included. Call it before `series` is read."""
+        starts, ends, marks = self.offsets[:-1], self.offsets[1:], np.zeros(self.offsets[-1] + 1, np.int32)
+        lasts = self.rows.ticks[self.rows.last_times] if self._local else ends
+        # Far from the data a time says no more, and could leave the calendar.
+        reach = int(self.rows.ticks[0]) - 1, int(self.times_ahead(np.ones(1, np.int64)).max())
+        for first, last in spans:
+            for tick, mark in ((first - 1, 1), (last, -1)):
+                tick = min(max(tick, reach[0]), reach[1])
+                steps = self._signed_steps_to(tick)
+                if self._local:
+                    steps = steps + self._shifts(np.array([tick])) - self._shifts(lasts)
+                np.add.at(marks, np.clip(ends - self.padding + steps, starts, ends), mark)
+        is_blanked = (np.cumsum(marks[:-1]) > 0) & ~np.isnan(self.values)
+        self.values, self.blanked = (
+            np.where(is_blanked, np.nan, self.values),
+            np.diff(np.append(0, np.cumsum(is_blanked))[self.offsets]),
+        )
 
     def _shifts(self, ticks: Integers) -> Integers:
         return self.timeline.clock.offsets(ticks) // self.timeline.step(self.frequency)
+
+    def _skipped_cells(self) -> Integers:
+        """The cells of hours that the clock jumped over, between rows on either side of the jump."""
+        assert self.cells is not None
+        rows, shifts = self.rows, self._shifts(self.rows.ticks)[self.rows.times]
+        jumps = np.flatnonzero((np.diff(shifts) > 0) & (np.diff(rows.series) == 0))
+        step, clock = self.timeline.step(self.frequency), rows.clock
+        low, high = rows.ticks[rows.times[jumps]], rows.ticks[rows.times[jumps + 1]]
+        first, before = low, clock.offsets(low)
+        while (high - low > step).any():  # halves each gap until it holds just the jump
+            middle = low + (high - low) // step // 2 * step
+            is_before = clock.offsets(middle) == before
+            low, high = np.where(is_before, middle, low), np.where(is_before, high, middle)
+        counts = shifts[jumps + 1] - shifts[jumps]
+        starts = self.cells[jumps] + (low - first) // step + 1
+        skipped: Integers = np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+        return skipped
 
     def spread(self, values: Floats, fill: float) -> Floats:
         """Moves something that has an entry for each row to the cells."""
         if self.cells is None:
             return values
         spread = np.full((self.offsets[-1], *values.shape[1:]), fill)
+        if self._local and fill == 0:
+            spread[self._skipped_cells()] = np.nan
         spread[self.cells] = values
         return spread
 

@@ -8,19 +8,21 @@ import numpy as np
 
 from esrnn import _core
 from esrnn._arrays import Floats, as_floats, as_rows
+from esrnn._checks import several
 from esrnn._data.clock import Clock
-from esrnn._data.rows import Backend, Rows, Source, rank_ids
+from esrnn._data.rows import Attribute, Backend, Codes, Rows, Source, changing_attribute, rank_ids
 from esrnn._data.schema import DEFAULT_ID, Schema
 from esrnn._spelling import argument, setting
 from esrnn.errors import DataError, DataTypeError
 
 
-def read(data: Any, schema: Schema, *, keep: bool = False) -> Rows:
-    """With `keep`, the result shares no memory with `data`, so that it can be stored."""
+def read(data: Any, schema: Schema, *, keep: bool = False, adds: bool = False) -> Rows:
+    """With `keep`, the result shares no memory with `data`, so that it can be stored. Rows that one `adds` to
+    others may lack the columns that are constant in a series."""
     if hasattr(data, "columns") or hasattr(data, "collect"):
-        return read_frame(data, schema, keep=keep)
-    if schema.regressors:
-        raise DataTypeError("regressors= names columns, so the data must be a frame")
+        return read_frame(data, schema, keep=keep, adds=adds)
+    if named := (*schema.regressors, *schema.attributes, *several(schema.ignore)):
+        raise DataTypeError(f"the settings name the column {named[0]!r}, so the data must be a frame")
     try:
         if isinstance(data, Mapping):
             raise TypeError("got a dict")
@@ -46,7 +48,7 @@ def _read_arrays(data: Any, keep: bool) -> tuple[Floats, Any, bool]:
     return as_floats(rows, 1), np.array([0, len(rows)]), False
 
 
-def read_frame(data: Any, schema: Schema, *, keep: bool = False, future: bool = False) -> Rows:
+def read_frame(data: Any, schema: Schema, *, keep: bool = False, adds: bool = False, future: bool = False) -> Rows:
     """Reads a long frame. The `future` of the regressors needs no target."""
     import narwhals as nw
 
@@ -67,22 +69,22 @@ def read_frame(data: Any, schema: Schema, *, keep: bool = False, future: bool = 
     ):
         frame = nw.from_native(data.reset_index(sorted(indexed)), eager_only=True)
     targets = [] if future else [schema.target_col]
-    needed = [schema.time_col, *targets, *schema.regressors]
-    if absent := [name for name in needed if name not in frame.columns]:
-        option = {schema.time_col: "time_col", schema.target_col: "target_col"}.get(absent[0], "regressors")
-        raise DataError(
-            f"{what} has no column {absent[0]!r}, which {setting(option)} names; it has {frame.columns[:20]}"
-        )
+    attributes = [name for name in schema.attributes if not future and (not adds or name in frame.columns)]
+    marks = several(None if future else schema.ignore)
+    roles = {"time_col": [schema.time_col], "target_col": targets, "regressors": schema.regressors, "ignore": marks}
+    for option, names in (roles | {"static": attributes}).items():
+        if absent := [name for name in names if name not in frame.columns]:
+            naming = f"{setting(option)} or {setting('holidays')}" if option == "static" else setting(option)
+            raise DataError(f"{what} has no column {absent[0]!r}, which {naming} names; it has {frame.columns[:20]}")
+    needed = [schema.time_col, *targets, *schema.regressors, *marks, *attributes]
     if len(frame) == 0:
         raise DataError(f"{what} is empty")
 
     threads = schema.threads
     source = Source(cast(Backend, backend), schema.id_col in frame.columns)
     if source.has_ids:
-        native = frame.get_column(schema.id_col).to_native()
-        dtype = native.type if backend == "pyarrow" else native.dtype
-        order: Any = getattr(dtype, "categories", None)
-        source = replace(source, id_dtype=dtype, id_order=tuple(order.to_list()) if hasattr(order, "to_list") else None)
+        dtype, categories = columns.read_dtype(frame.get_column(schema.id_col))
+        source = replace(source, id_dtype=dtype, id_order=categories)
         id_codes, ids = columns.read_ids(frame.get_column(schema.id_col), threads)
     elif schema.id_col != DEFAULT_ID:
         raise DataError(
@@ -101,6 +103,8 @@ def read_frame(data: Any, schema: Schema, *, keep: bool = False, future: bool = 
         return _core.gather(values, order, threads) if order is not None else values.copy() if keep else values
 
     y = in_order(columns.read_numbers(frame.get_column(targets[0]))) if targets else np.zeros(len(frame))
+    for name in marks:
+        y = np.where(np.nan_to_num(in_order(columns.read_numbers(frame.get_column(name)))) != 0, np.nan, y)
     regressors = {name: columns.read_regressor(frame.get_column(name), threads) for name in schema.regressors}
     regressors = {name: replace(column, values=in_order(column.values)) for name, column in regressors.items()}
     ignored = tuple(str(name) for name in frame.columns if name not in (schema.id_col, *needed))
@@ -109,4 +113,23 @@ def read_frame(data: Any, schema: Schema, *, keep: bool = False, future: bool = 
         hint = "" if source.has_ids else f"; if it holds many series, name their column with {setting('id_col')}"
         where = f"{rows.name(int(rows.series[repeat]))} at {clock.show(ticks[times[repeat]])}"
         raise DataError(f"{what} has duplicate rows for {where}{hint}")
-    return rows
+    return replace(
+        rows, attributes={name: _read_attribute(frame.get_column(name), rows, order, threads) for name in attributes}
+    )
+
+
+def _read_attribute(column: Any, rows: Rows, order: Codes | None, threads: int | None) -> Attribute:
+    """A null says nothing, so a series may have its value in some rows only."""
+    from esrnn._data import columns
+
+    indices, values = columns.read_labels(column, threads)
+    indices, starts = indices if order is None else indices[order], rows.offsets[:-1]
+    highest, lowest = (
+        np.maximum.reduceat(indices, starts),
+        np.minimum.reduceat(indices.view(np.uint64), starts).view(np.int64),
+    )
+    if (changing := np.flatnonzero(highest != lowest)).size:
+        raise changing_attribute(
+            column.name, rows.name(changing[0]), values[lowest[changing[0]]], values[highest[changing[0]]]
+        )
+    return Attribute(np.fromiter([*values, None], object)[highest], *columns.read_dtype(column))

@@ -43,6 +43,28 @@ class Column:
         return translation[np.nan_to_num(self.values, nan=-1).astype(np.intp)]
 
 
+def label(value: Any) -> str | None:
+    """A value as text that does not depend on its column's type: a frame with nulls holds 3 as 3.0."""
+    return None if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """A column that is constant in a series: an object for each series, or `None`."""
+
+    values: NDArray[Any]
+    dtype: Any = None
+    order: tuple[Any, ...] | None = None
+    """Its categories, if it has them."""
+
+    def labels(self) -> list[str | None]:
+        return list(map(label, self.values.tolist()))
+
+
+def changing_attribute(column: str, series: str, one: Any, other: Any) -> DataError:
+    return DataError(f"column {column!r} must be constant in a series, but {series} has {one!r} and {other!r}")
+
+
 def rank_ids(ids: NDArray[Any], order: Sequence[Any] | None) -> tuple[NDArray[Any], Codes]:
     """The distinct ids in sorted order, and the rank of each given one."""
     if ids.dtype != object and order is None:
@@ -75,6 +97,11 @@ class Rows:
     """The distinct ticks in order, and each row's index into them. Arrays have none: they count from 0."""
     regressors: dict[str, Column] = field(default_factory=dict)
     ignored: tuple[str, ...] = ()
+    attributes: dict[str, Attribute] = field(default_factory=dict)
+
+    def attribute(self, name: str) -> Attribute:
+        """Any other column that settings can name is the id."""
+        return self.attributes.get(name) or Attribute(self.ids, self.source.id_dtype, self.source.id_order)
 
     @property
     def is_array(self) -> bool:
@@ -118,9 +145,16 @@ class Rows:
             used = np.bincount(times, minlength=len(self.ticks)) > 0
             stamps = self.ticks[used], (np.cumsum(used) - 1).astype(np.uint32)[times]
         regressors = {name: replace(column, values=column.values[rows]) for name, column in self.regressors.items()}
+        attributes = {name: replace(one, values=one.values[series]) for name, one in self.attributes.items()}
         offsets = np.concatenate([[0], np.cumsum(lengths)])
         return replace(
-            self, ids=self.ids[series], offsets=offsets, y=self.y[rows], stamps=stamps, regressors=regressors
+            self,
+            ids=self.ids[series],
+            offsets=offsets,
+            y=self.y[rows],
+            stamps=stamps,
+            regressors=regressors,
+            attributes=attributes,
         )
 
     def take(self, series: Integers) -> "Rows":
@@ -189,10 +223,37 @@ class Rows:
             labels = None if column.labels is None else tuple(dict.fromkeys(column.labels + (added.labels or ())))
             values = added.values if labels is None else added.relabelled(labels)
             regressors[name] = Column(join(column.values, values), labels)
-        rows = Rows(source, self.clock, ids, offsets, join(self.y, new.y), (ticks, times), regressors, self.ignored)
+        rows = Rows(
+            source,
+            self.clock,
+            ids,
+            offsets,
+            join(self.y, new.y),
+            (ticks, times),
+            regressors,
+            self.ignored,
+            self._joined_attributes(new, id_ranks),
+        )
         if repeat is None:
             return rows
         return rows.where(np.append((np.diff(times) != 0) | (np.diff(rows.series) != 0), True))
+
+    def _joined_attributes(self, new: "Rows", ranks: Codes) -> dict[str, Attribute]:
+        """`ranks` gives the place of each of these series, and then of each new one."""
+        joined = {}
+        for name, attribute in self.attributes.items():
+            values = np.full(ranks.max() + 1, None)
+            values[ranks[: len(self.ids)]] = attribute.values
+            added = new.attributes[name].values if name in new.attributes else ()
+            for series, (rank, value) in enumerate(zip(ranks[len(self.ids) :], added, strict=False)):
+                if None not in (old := values[rank], value) and label(old) != label(value):
+                    raise changing_attribute(name, new.name(series), old, value)
+                values[rank] = value if old is None else old
+            order = attribute.order and tuple(
+                dict.fromkeys([*attribute.order, *(value for value in added if value is not None)])
+            )
+            joined[name] = replace(attribute, values=values, order=order)
+        return joined
 
     def _extended(self, new: "Rows") -> "Rows":
         if len(new.ids) < len(self.ids):

@@ -9,12 +9,17 @@ from esrnn._data import inference
 from esrnn._data.clock import DAY, NANOSECONDS, Clock
 from esrnn._data.frequency import Frequency
 from esrnn._data.grid import Grid, count_spans
+from esrnn._data.moments import Moment, tick_span
 from esrnn._data.rows import Rows
 from esrnn._data.timeline import Timeline
 from esrnn._spelling import setting
 from esrnn.errors import DataError
 
 _HOUR = DAY // 24
+_SURVEYED = 2000
+"""The most series with absent rows that are searched for closed times."""
+_LONGEST_OPENING_CYCLE = 2016
+_CLOSURE_CHANCE = 1e-3
 _SETTLED_EVIDENCE = 4
 """The longer steps in a row that show a series to be of another frequency."""
 
@@ -43,6 +48,25 @@ def _looks_like_sales(timeline: Timeline, frequency: Frequency) -> float:
     return share if share >= (0.1 if small_counts else 0.2) else 0.0
 
 
+def _always_absent(timeline: Timeline, frequency: Frequency) -> int | None:
+    """A series that has no row at some phase of a season, such as Sundays, beyond what chance explains."""
+    rows, spans, step = timeline.rows, count_spans(timeline, frequency), timeline.step(frequency)
+    gappy = np.flatnonzero(spans > rows.lengths)[:_SURVEYED]
+    if not gappy.size or np.fmin.reduce(rows.y) < 0:
+        return None
+    own = rows.take(gappy)
+    local = Timeline(own).local if frequency.kind == "time" else Timeline(own).positions(frequency.kind)
+    for period in (period for period in frequency.seasons() if 1 < period <= _LONGEST_OPENING_CYCLE and period != 365):
+        phases = own.series * period + (local // step % period)[own.times]
+        seen = (np.bincount(phases, minlength=len(gappy) * period).reshape(-1, period) > 0).sum(axis=1)
+        cycles = spans[gappy] // period
+        absent_elsewhere = np.clip(1 - own.lengths * period / (spans[gappy] * seen), 1 / (own.lengths + 1), 1)
+        is_closed = (seen < period) & (cycles >= 3) & (len(gappy) * period * absent_elsewhere**cycles < _CLOSURE_CHANCE)
+        if is_closed.any():
+            return int(gappy[np.argmax(is_closed)])
+    return None
+
+
 def _check_times(timeline: Timeline, frequency: Frequency, gaps: str, *, inferred: bool) -> None:
     """Raises unless the times keep to the frequency and their gaps have one meaning."""
     inference.check_on_grid(timeline, frequency)
@@ -61,6 +85,12 @@ def _check_times(timeline: Timeline, frequency: Frequency, gaps: str, *, inferre
         inference.check_one_frequency(timeline, frequency, evidence=2 if gaps == "auto" else 4)
     if gaps == "auto" and inferred:
         inference.check_regular(timeline, frequency, 0.4)
+    if gaps == "auto" and (closed := _always_absent(timeline, frequency)) is not None:
+        raise DataError(
+            f"{timeline.rows.name(closed)} never has a row at some times of its season, as a shop that closes would. "
+            f"If nothing happens then, pass {setting('gaps', 'zero')}; if the values are unknown, "
+            f"{setting('gaps', 'missing')}"
+        )
 
 
 def find_frequency(timeline: Timeline, given: Frequency | None, gaps: str) -> Frequency:
@@ -97,6 +127,8 @@ class Sampling:
     """The steps that daylight saving can skip. If there are any, cells follow the wall clock, which keeps seasons
     in local time, and a forecast needs that many more."""
     end: End | None
+    ignored: tuple[tuple[Moment, Moment], ...] = ()
+    """Ranges of time whose values count as missing."""
 
     @classmethod
     def of(cls, frequency: Frequency, gaps: str, clock: Clock, end: int | None) -> "Sampling":
@@ -115,7 +147,10 @@ class Sampling:
             end = int(rows.ticks[-1]) if whole_end is None else whole_end
             end = max(end, self.end.on(rows.clock)) if self.end else end
         local = self.clock_change_steps > 0 and rows.clock.zone is not None
-        return Grid(timeline, self.frequency, fill=0.0 if zeros else np.nan, end=end, local=local)
+        grid = Grid(timeline, self.frequency, fill=0.0 if zeros else np.nan, end=end, local=local)
+        if self.ignored:
+            grid.blank(tick_span(*span, rows.clock, "a range of ignore") for span in self.ignored)
+        return grid
 
     def checked_timeline(self, rows: Rows) -> Timeline:
         """Raises unless these further rows are sampled this way. What a gap means was settled by the fit."""

@@ -11,5 +11,9 @@ class Schema:
     time_col: str
     target_col: str
     regressors: tuple[str, ...] = ()
+    attributes: tuple[str, ...] = ()
+    """Columns that are constant in a series."""
+    ignore: str | None = None
+    """A boolean column that marks the values to take as missing."""
     threads: int | None = None
     """For sorting; `None` is every core."""

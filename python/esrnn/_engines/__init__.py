@@ -9,10 +9,10 @@ from esrnn._engines.local import LocalEngine
 from esrnn._engines.protocol import Engine
 
 
-def open_engine(data: Any, schema: Schema, *, keep: bool = False) -> Engine:
-    """The engine for this kind of data. With `keep`, rows in memory are copied, so that they can be stored."""
+def open_engine(data: Any, schema: Schema, *, keep: bool = False, adds: bool = False) -> Engine:
+    """The engine for this kind of data. The options are those of `read`, for data in memory."""
     if "dask.dataframe" in sys.modules and isinstance(data, sys.modules["dask.dataframe"].DataFrame):
         from esrnn._engines.dask import DaskEngine
 
         return DaskEngine(data, schema)
-    return LocalEngine(read(data, schema, keep=keep))
+    return LocalEngine(read(data, schema, keep=keep, adds=adds))

@@ -17,7 +17,17 @@ def _from_version_1(description: dict[str, Any], arrays: Arrays) -> Stored:
         history = history | {"id_dtype": {"arrow": {"name": found[1], "index": found[2], "ordered": found[3] == "1"}}}
     extra_steps = description["core"]["settings"]["horizon"] - description["settings"]["h"]
     sampling = {"frequency": description["frequency"], "clock_change_steps": extra_steps, "end": end}
-    kept = {key: description[key] for key in ("settings", "encoding", "facts", "core")}
+    frequency = {key: description["frequency"][key] for key in ("kind", "step")}
+    categories = [0 if labels is None else max(len(labels), 1) for labels in description["encoding"].values()]
+    core = description["core"] | {
+        "settings": description["core"]["settings"] | {"frequency": frequency, "regressors": categories}
+    }
+    kept = {
+        "settings": description["settings"],
+        "facts": description["facts"],
+        "core": core,
+        "vocabulary": {"regressors": description["encoding"]},
+    }
     renamed = {"core.weights" if name == "weights" else name: array for name, array in arrays.items()}
     return kept | {"sampling": sampling, "history": history}, renamed
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -32,8 +32,8 @@ class _State:
     history: Grid | None
     last: Report | Engine | None = None
     """What `report` tells of: the last prediction, data on a cluster, or `None` for the history."""
-    X_df: Any = None
-    """The future regressors that the history was last forecast with."""
+    asked: tuple[Any, int | None] = (None, None)
+    """The future regressors and the horizon that the history was last forecast with."""
 
 
 class ESRNN:
@@ -44,8 +44,13 @@ class ESRNN:
         freq: A pandas alias, a polars duration or an integer step. Inferred by default.
         season_length: One period or several; 1 is no season. By default from `freq`, or detected.
         backbone: The mean of the three drivers, the best in sample ("select"), or one by name.
-        corrector: What learns the backbone's errors. "auto" blends those that held-back origins favour.
+        corrector: What corrects the backbone. "pretrained" is the network in the wheel, with no training. "auto"
+            tunes it on the data, and blends it with trained ones, as far as held-back origins support.
         regressors: Columns whose future is known and is passed as `X_df`.
+        holidays: A country such as "US" or "DE-BY", or the name of a column of such codes.
+        events: A frame of `name`, `start`, and optionally `end` and id or static columns: your own days.
+        static: Columns that are constant in a series. Short series borrow from their like.
+        ignore: Pairs of a start and an end, or the name of a boolean column, whose values count as missing.
         effort: Scales the training budget.
         gaps: What an absent time means. "auto" reads it as missing, unless the data looks like sales.
         nonnegative: Whether to clip at zero. "auto" clips the series that were never negative.
@@ -62,8 +67,12 @@ class ESRNN:
         season_length: int | Sequence[int] | None = None,
         *,
         backbone: Literal["mean", "select", "holt", "damped", "theta"] = "mean",
-        corrector: Literal["auto", "none", "bias", "linear", "lstm", "esn"] = "auto",
+        corrector: Literal["auto", "pretrained", "none", "bias", "linear", "lstm", "esn"] = "auto",
         regressors: Sequence[str] | None = None,
+        holidays: str | None = None,
+        events: Any = None,
+        static: Sequence[str] | None = None,
+        ignore: Any = None,
         effort: float = 1.0,
         gaps: Literal["auto", "missing", "zero"] = "auto",
         nonnegative: Literal["auto"] | bool = "auto",
@@ -102,9 +111,10 @@ class ESRNN:
         return None
 
     def __repr__(self) -> str:
-        defaults = asdict(ESRNN(1)._settings) | {"h": None}
-        changed = (f"{name}={value!r}" for name, value in asdict(self._settings).items() if value != defaults[name])
-        return f"ESRNN({', '.join(changed)})"
+        defaults = vars(ESRNN(1)._settings) | {"h": None}
+        changed = {name: repr(value) for name, value in vars(self._settings).items() if value != defaults[name]}
+        changed |= {"events": f"<{len(self.events)} events>"} if self.events else {}
+        return f"ESRNN({', '.join(f'{name}={value}' for name, value in changed.items())})"
 
     def _fitted(self) -> _State:
         if self._state is None:
@@ -116,8 +126,8 @@ class ESRNN:
         """Every setting, checked and read-only."""
         return self._settings
 
-    def _rows(self, data: Any) -> Rows:
-        if (rows := open_engine(data, self._settings.schema).rows) is None:
+    def _rows(self, data: Any, *, adds: bool = False) -> Rows:
+        if (rows := open_engine(data, self._settings.schema, adds=adds).rows) is None:
             raise DataTypeError("only fit, predict and cross_validation take a Dask frame; compute it first")
         return rows
 
@@ -151,10 +161,13 @@ class ESRNN:
         with self._changing:
             self._state = _State(replace(trained, sampling=trained.sampling.ending_with(history.rows)), history)
 
-    def predict(self, data: Any = None, *, level: Any = None, quantiles: Any = None, X_df: Any = None) -> Any:
+    def predict(
+        self, data: Any = None, *, h: int | None = None, level: Any = None, quantiles: Any = None, X_df: Any = None
+    ) -> Any:
         """Forecasts the history, or the series of `data`, whether training saw them or not.
 
         Args:
+            h: Steps to forecast, if not those that the model was made for.
             level: Interval levels in percent, such as [80, 95].
             quantiles: Probabilities, such as [0.1, 0.9].
             X_df: The regressors of each series for the next h times.
@@ -163,24 +176,25 @@ class ESRNN:
             A frame like the data's, with h rows for each series; for arrays, `Forecasts`.
         """
         state, bands, settings = self._fitted(), Bands.parse(level, quantiles), self._settings
+        trained = state.trained.reaching(h)
         regressors.check_given(X_df, state.trained.encoding)
         engine = None if data is None else open_engine(data, settings.schema)
         last: Report | Engine
         if engine and engine.rows is None:
-            result, last = jobs.predict(state.trained, engine, bands, X_df), engine
+            result, last = jobs.predict(trained, engine, bands, X_df), engine
         else:
             grid = state.trained.sampling.grid(engine.rows) if engine and engine.rows else self._grid()
-            prediction = state.trained.predict(grid, bands, state.trained.future(grid, X_df))
+            prediction = trained.predict(grid, bands, trained.future(grid, X_df))
             result, last = prediction.result(settings), prediction.report
         with self._changing:  # another thread may have refitted or updated the model meanwhile
             if (now := self._fitted()).history is state.history and now.trained is state.trained:
-                self._state = replace(now, last=last, X_df=X_df if data is None else now.X_df)
+                self._state = replace(now, last=last, asked=(X_df, h) if data is None else now.asked)
         return result
 
     def update(self, data: Any) -> Self:
         """Adds new rows and series to the history, and replaces restated rows. The corrector is not retrained."""
         with self._changing:
-            trained, history, new = self._fitted().trained, self._grid().rows, self._rows(data)
+            trained, history, new = self._fitted().trained, self._grid().rows, self._rows(data, adds=True)
             regressors.check_kinds(new, trained.encoding)
             self._keep(trained, trained.sampling.grid(history.joined(new)))
         return self
@@ -216,16 +230,20 @@ class ESRNN:
             weights={name: weight for name, _, weight in trained.core.scores},
         )
 
-    def _forecast(self, grid: Grid, bands: Bands, X_df: Any, *, components: bool = False) -> Prediction:
-        trained = self._fitted().trained
-        return trained.predict(grid, bands, trained.future(grid, X_df), components=components)
+    def _forecast(
+        self, grid: Grid, bands: Bands, asked: tuple[Any, int | None], *, components: bool = False
+    ) -> Prediction:
+        trained = self._fitted().trained.reaching(asked[1])
+        return trained.predict(grid, bands, trained.future(grid, asked[0]), components=components)
 
-    def _remembered(self, X_df: Any, data: Any) -> Any:
-        return self._fitted().X_df if X_df is None and data is None else X_df
+    def _asked(self, data: Any, X_df: Any, h: int | None) -> tuple[Any, int | None]:
+        """Without any of these, a call follows the last forecast of the history."""
+        last_X_df, last_h = self._fitted().asked
+        return (last_X_df, last_h if h is None else h) if X_df is None and data is None else (X_df, h)
 
-    def components(self, data: Any = None, *, X_df: Any = None) -> Any:
+    def components(self, data: Any = None, *, h: int | None = None, X_df: Any = None) -> Any:
         """The forecast, and the `backbone`, `season`, `correction` (and `regressors`) that add up to it."""
-        prediction = self._forecast(self._grid(data), Bands.parse(), self._remembered(X_df, data), components=True)
+        prediction = self._forecast(self._grid(data), Bands.parse(), self._asked(data, X_df, h), components=True)
         return prediction.frame(self._settings)
 
     def fitted_values(self, data: Any = None) -> Any:
@@ -239,7 +257,9 @@ class ESRNN:
         }
         return write(rows, self.id_col, rows.series, columns)
 
-    def plot(self, ids: Any = None, level: Any = None, *, data: Any = None, X_df: Any = None) -> Any:
+    def plot(
+        self, ids: Any = None, level: Any = None, *, data: Any = None, h: int | None = None, X_df: Any = None
+    ) -> Any:
         """A matplotlib figure of history, forecast and intervals, for these ids or else the first eight."""
         grid, bands = self._grid(data), Bands.parse(level)
         rows, wanted = grid.rows, several(ids)
@@ -251,7 +271,7 @@ class ESRNN:
         if len(series) > plot.MAX_SERIES:
             raise ValueError(f"a figure holds at most {plot.MAX_SERIES} series, got {len(series)}")
         chosen = self._fitted().trained.sampling.lay_out(Timeline(rows.take(series)), whole_end=rows.end)
-        return plot.plot_forecasts(self._forecast(chosen, bands, self._remembered(X_df, data)))
+        return plot.plot_forecasts(self._forecast(chosen, bands, self._asked(data, X_df, h)))
 
     def save(self, path: _storage.PathLike, *, history: bool = True) -> None:
         """Writes one file, atomically. Without its history, the loaded model needs `predict(data)`."""

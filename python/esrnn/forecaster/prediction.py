@@ -62,6 +62,7 @@ class Report:
         # On the wall clock an hour may have been dropped or added, so the rows are counted instead.
         missing = np.bincount(rows.series[np.isnan(rows.y)], minlength=len(rows.ids))
         missing += 0 if grid.fills_gaps else grid.spans - rows.lengths
+        missing += grid.blanked
         columns: dict[str, Any] = vars(self) | {
             "status_name": Labels(status_codes, [fc_status_name(status) for status in statuses]),
             "n_obs": grid.spans - missing,

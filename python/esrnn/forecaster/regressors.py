@@ -16,7 +16,7 @@ from esrnn.errors import DataError, DataTypeError, UnknownCategoryWarning
 Census: TypeAlias = dict[str, Counter[str] | None]
 """How often each category of each regressor occurs; `None` for a numeric one."""
 Encoding: TypeAlias = dict[str, list[str] | None]
-"""The categories of each regressor. The first, and commonest, is the baseline; each other gets a column."""
+"""The categories of each regressor. The first, and commonest, is the baseline; each other has an effect."""
 
 
 def census(rows: Rows) -> Census:
@@ -43,8 +43,9 @@ def merge_censuses(censuses: list[Census]) -> Census:
     return merged
 
 
-def width(encoding: Encoding) -> int:
-    return sum(1 if labels is None else len(labels[1:]) for labels in encoding.values())
+def category_counts(encoding: Encoding) -> list[int]:
+    """0 for a numeric regressor."""
+    return [0 if labels is None else max(len(labels), 1) for labels in encoding.values()]
 
 
 def check_kinds(rows: Rows, encoding: Encoding) -> None:
@@ -60,21 +61,21 @@ def check_kinds(rows: Rows, encoding: Encoding) -> None:
 
 
 def encode(rows: Rows, encoding: Encoding) -> Floats:
-    """A row of numbers for each row; NaN where a regressor is missing."""
+    """A row of numbers or categories' codes for each row; NaN where a regressor is missing."""
     check_kinds(rows, encoding)
-    blocks = [np.empty((len(rows.y), 0))]
-    for name, labels in encoding.items():
+    table = np.empty((len(rows.y), len(encoding)))
+    for at, (name, labels) in enumerate(encoding.items()):
         column = rows.regressors[name]
         if labels is None:
-            blocks.append(column.values[:, None])
+            table[:, at] = column.values
             continue
-        codes = column.relabelled(labels)[:, None]
-        blocks.append(np.where(np.isnan(codes), np.nan, codes == np.arange(1, len(labels))))
+        codes = column.relabelled(labels)
+        table[:, at] = np.maximum(codes, 0)
         if (unknown := np.flatnonzero(codes < 0)).size and column.labels:
             label = column.labels[int(column.values[unknown[0]])]
             message = f"regressor {name!r} has the category {label!r}, which fit never saw; it is given no effect"
             warnings.warn(message, UnknownCategoryWarning, stacklevel=5)
-    return np.concatenate(blocks, axis=1)
+    return table
 
 
 def check_given(X_df: Any, encoding: Encoding) -> None:
@@ -95,12 +96,7 @@ def read_future(X_df: Any, schema: Schema, encoding: Encoding, rows: Rows, ticks
     if (absent := np.flatnonzero(series < 0)).size:
         raise DataError(f"{argument('X_df')} has no rows for {rows.name(absent[0])} ({absent.size} series are missing)")
     found = future.find(series, ticks)
-    faults = {"no row": found < 0}
-    faults |= {f"a null {name!r}": np.isnan(column.values[found]) for name, column in future.regressors.items()}
-    for fault, where in faults.items():
-        if where.any():
-            one, step = np.argwhere(where)[0]
-            raise DataError(
-                f"{argument('X_df')} has {fault} for {rows.name(one)} at {rows.clock.show(ticks[one, step])}"
-            )
+    if (found < 0).any():
+        one, step = np.argwhere(found < 0)[0]
+        raise DataError(f"{argument('X_df')} has no row for {rows.name(one)} at {rows.clock.show(ticks[one, step])}")
     return encode(future, encoding)[found]

@@ -12,11 +12,13 @@ from esrnn._checks import integer
 from esrnn._data.clock import NANOSECONDS, Clock
 from esrnn._data.frequency import Frequency
 from esrnn._data.id_codec import decode_dtype, decode_id, encode_dtype, encode_id
-from esrnn._data.rows import Column, Rows, Source
+from esrnn._data.rows import Attribute, Column, Rows, Source
 from esrnn._data.sampling import End, Sampling
 from esrnn._data.write import Times, write
 from esrnn._storage import Arrays, Kind
 from esrnn.forecaster import regressors
+from esrnn.forecaster.events import Event
+from esrnn.forecaster.inputs import Vocabulary
 from esrnn.forecaster.migrations import migrate
 from esrnn.forecaster.settings import Settings
 from esrnn.forecaster.trained import Trained
@@ -29,12 +31,30 @@ def _each(function: Callable[[Any], Any], values: Any) -> Any:
     return None if values is None else tuple(map(function, values))
 
 
+def _store_event(event: Event) -> list[Any]:
+    return [event.name, event.start, event.end, [(column, encode_id(value)) for column, value in event.ids]]
+
+
+def _store_attribute(attribute: Attribute, backend: str) -> dict[str, Any]:
+    values, order = _each(encode_id, attribute.values.tolist()), _each(encode_id, attribute.order)
+    return {"values": values, "order": order, "dtype": encode_dtype(backend, attribute.dtype)}
+
+
+def _attribute(stored: dict[str, Any], backend: str) -> Attribute:
+    order = _each(decode_id, stored["order"])
+    return Attribute(
+        np.fromiter(map(decode_id, stored["values"]), object), decode_dtype(backend, stored["dtype"], order), order
+    )
+
+
 def to_parts(trained: Trained, rows: Rows | None) -> tuple[dict[str, Any], Arrays]:
     core, tensors, _ = trained.core.__getnewargs__()
     description: dict[str, Any] = {
-        "settings": asdict(trained.settings),
-        "sampling": {name: value for name, value in asdict(trained.sampling).items() if name != "gaps"},
-        "encoding": trained.encoding,
+        "settings": vars(trained.settings) | {"events": list(map(_store_event, trained.settings.events))},
+        "sampling": {
+            name: value for name, value in asdict(trained.sampling).items() if name not in ("gaps", "ignored")
+        },
+        "vocabulary": asdict(trained.vocabulary),
         "facts": trained.facts,
         "core": json.loads(core),
         "history": None,
@@ -49,7 +69,14 @@ def to_parts(trained: Trained, rows: Rows | None) -> tuple[dict[str, Any], Array
             "clock": asdict(rows.clock),
             "labels": {name: column.labels for name, column in rows.regressors.items()},
         }
-        text = json.dumps({"ids": _each(encode_id, rows.ids.tolist()), "order": _each(encode_id, source.id_order)})
+        attributes = {name: _store_attribute(one, source.backend) for name, one in rows.attributes.items()}
+        text = json.dumps(
+            {
+                "attributes": attributes,
+                "ids": _each(encode_id, rows.ids.tolist()),
+                "order": _each(encode_id, source.id_order),
+            }
+        )
         arrays |= {"ids": np.frombuffer(text.encode(), np.uint8), "offsets": rows.offsets, "y": rows.y}
         arrays |= dict(zip(("ticks", "times"), rows.stamps or (), strict=False))
         arrays |= {f"regressor.{at}": column.values for at, column in enumerate(rows.regressors.values())}
@@ -93,7 +120,9 @@ def _history(stored: dict[str, Any], arrays: Arrays, settings: Settings) -> Rows
     if backend == "numpy":
         return Rows(source, clock, ids, offsets, y)
     ticks, times = arrays["ticks"], arrays["times"]
-    rows = Rows(source, clock, ids, offsets, y, (ticks, times), columns)
+    attributes = {name: _attribute(names["attributes"][name], backend) for name in settings.schema.attributes}
+    _require(all(len(attribute.values) == len(ids) for attribute in attributes.values()), "a static column")
+    rows = Rows(source, clock, ids, offsets, y, (ticks, times), columns, attributes=attributes)
     _require(ticks.dtype == np.int64 and ticks.ndim == 1 and (ticks[1:] > ticks[:-1]).all(), "the list of times")
     _require(times.dtype == np.uint32 and times.shape == y.shape and times.max() < len(ticks), "the time column")
     _require(rows.lengths.all() and (np.diff(rows.series * len(ticks) + times) > 0).all(), "the order of rows")
@@ -108,13 +137,20 @@ def from_parts(
     settings = replace(defaults, **description["settings"])
     tensors = {name.removeprefix(_CORE): array for name, array in arrays.items() if name.startswith(_CORE)}
     core = _core.Model(json.dumps(description["core"]), tensors, version)
-    encoding = description["encoding"]
+    vocabulary = Vocabulary(**description["vocabulary"])
+    encoding, names = vocabulary.regressors, [vocabulary.holidays, vocabulary.events, *vocabulary.statics.values()]
+    _require(
+        tuple(vocabulary.statics) == settings.static and all(isinstance(name, str) for own in names for name in own),
+        "a name",
+    )
     _require(tuple(encoding) == settings.regressors, "the list of regressors")
     _require(all(isinstance(label, str) for labels in encoding.values() for label in labels or ()), "a category")
-    _require(regressors.width(encoding) == description["core"]["settings"]["regressors"], "the list of categories")
-    sampling = _sampling(description["sampling"], settings.gaps)
+    _require(
+        regressors.category_counts(encoding) == description["core"]["settings"]["regressors"], "the list of categories"
+    )
+    sampling = replace(_sampling(description["sampling"], settings.gaps), ignored=settings.ignored_ranges)
     _require(core.horizon == settings.h + sampling.clock_change_steps, "the horizon")
-    trained = Trained(settings, core, sampling, encoding, dict(description["facts"]))
+    trained = Trained(settings, core, sampling, vocabulary, dict(description["facts"]))
     _require("freq" in trained.facts and len(trained.facts) == 4, "the summary")
     if description["history"] is None:
         return trained, None

@@ -1,6 +1,6 @@
 """From rows to the core and back: one call for training, and one for forecasting."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from esrnn._data.sampling import Sampling
 from esrnn._data.timeline import Timeline
 from esrnn._data.write import Labels
 from esrnn.forecaster import regressors
+from esrnn.forecaster.inputs import Vocabulary, gather
 from esrnn.forecaster.prediction import Prediction, Report
 from esrnn.forecaster.progress import progress_bar
 from esrnn.forecaster.results import Bands
@@ -28,7 +29,7 @@ class Trained:
     settings: Settings
     core: _core.Model
     sampling: Sampling
-    encoding: regressors.Encoding
+    vocabulary: Vocabulary
     facts: dict[str, Any]
     """What `summary` tells of the training data."""
 
@@ -36,24 +37,37 @@ class Trained:
     def fit(cls, settings: Settings, sample: Sample, frequency: Frequency, cutoff: int | None = None) -> "Trained":
         """Trains on the sample's pool. The data ends at `cutoff`, or else at its last time."""
         rows, end = sample.rows, sample.latest.end if cutoff is None else cutoff
-        encoding = regressors.choose_encoding(sample.counted)
-        sampling = Sampling.of(frequency, settings.gaps, rows.clock, end)
-        seasons = several(settings.season_length) or frequency.seasons()
-        if settings.season_length is None and len(seasons) == 1:
-            seasons = [*seasons, 1]  # the calendar's only cycle: no other is looked for
-        core_settings = settings.for_core(settings.h + sampling.clock_change_steps, seasons, regressors.width(encoding))
-        _core.check_settings(core_settings)  # before the regressors' table is allocated
+        sampling = replace(Sampling.of(frequency, settings.gaps, rows.clock, end), ignored=settings.ignored_ranges)
         pool = rows.take(rows.pool())
         grid = sampling.lay_out(Timeline(pool), whole_end=end)
+        vocabulary = Vocabulary.of(settings, regressors.choose_encoding(sample.counted), grid)
+        core_settings = settings.for_core(
+            horizon=settings.h + sampling.clock_change_steps,
+            frequency={"kind": "integer", "step": 1}
+            if rows.is_array
+            else {"kind": frequency.kind, "step": frequency.step},
+            seasons=several(settings.season_length) or frequency.seasons(),
+            holiday_names=None if settings.holidays is None else len(vocabulary.holidays),
+            event_names=len(vocabulary.events),
+            regressors=regressors.category_counts(vocabulary.regressors),
+        )
         with progress_bar("fit", settings.progress) as progress:
-            core = _core.Model.fit(core_settings, grid.series, _design(grid, encoding), settings.threads, progress)
+            core = _core.Model.fit(core_settings, gather(settings, vocabulary, grid), settings.threads, progress)
         facts = {
             "freq": grid.timeline.name(frequency),
             "n_series": sample.series_count,
             "n_trained_on": len(pool.ids),
             "ignored_columns": list(rows.ignored),
         }
-        return cls(settings, core, sampling, encoding, facts)
+        return cls(settings, core, sampling, vocabulary, facts)
+
+    @property
+    def encoding(self) -> regressors.Encoding:
+        return self.vocabulary.regressors
+
+    def reaching(self, h: int | None) -> "Trained":
+        """The model, asked for another horizon."""
+        return self if h is None else replace(self, settings=replace(self.settings, h=h))
 
     def future(self, grid: Grid, X_df: Any) -> Floats | None:
         regressors.check_given(X_df, self.encoding)
@@ -68,12 +82,12 @@ class Trained:
         horizon = h + self.sampling.clock_change_steps
         columns = grid.columns_ahead(h, horizon)
         picked = np.s_[:, :h] if columns is None else (np.arange(count)[:, None], columns)
-        ahead = np.full((count, horizon, regressors.width(self.encoding)), np.nan)
+        ahead = np.full((count, horizon, len(self.encoding)), np.nan)
         if future is not None:
             ahead[picked] = future
-        design, threads = _design(grid, self.encoding, ahead), self.settings.threads
+        inputs, threads = gather(self.settings, self.vocabulary, grid, ahead), self.settings.threads
         with progress_bar("predict", self.settings.progress) as progress:
-            answer = self.core.predict(grid.series, design, bands.probabilities, components, threads, progress)
+            answer = self.core.predict(inputs, horizon, bands.probabilities, components, threads, progress)
         tables = bands.sort(answer["point"][picked], [table[picked] for table in answer["quantiles"]])
         parts = {
             name: table[picked] for name, table in answer["components"].items() if name != "regressors" or self.encoding
@@ -86,16 +100,5 @@ class Trained:
 
     def fitted_values(self, grid: Grid) -> Floats:
         """One for each row."""
-        values = self.core.fitted_values(grid.series, _design(grid, self.encoding), self.settings.threads)
+        values = self.core.fitted_values(gather(self.settings, self.vocabulary, grid), self.settings.threads)
         return grid.at_rows(values)
-
-
-def _design(grid: Grid, encoding: regressors.Encoding, ahead: Floats | None = None) -> _core.Ragged | None:
-    """Each series' rows of regressors, then its rows of `ahead`, flattened."""
-    if not (width := regressors.width(encoding)):
-        return None
-    table, offsets = grid.spread(regressors.encode(grid.rows, encoding), np.nan), grid.offsets
-    if ahead is not None:
-        table = np.insert(table, np.repeat(offsets[1:], ahead.shape[1]), ahead.reshape(-1, width), axis=0)
-        offsets = offsets + np.arange(len(offsets)) * ahead.shape[1]
-    return _core.Ragged(table.ravel(), offsets * width)

@@ -1,7 +1,7 @@
 //! Errors of whole calls. A single bad series gets a [`Status`](crate::Status) instead.
 
 /// Why a call did nothing.
-#[derive(Debug, thiserror::Error, PartialEq)]
+#[derive(Clone, Debug, thiserror::Error, PartialEq)]
 pub enum Error {
     /// An argument or a stored model is not acceptable; the text names the cause.
     #[error("{0}")]

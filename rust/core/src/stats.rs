@@ -33,6 +33,31 @@ pub fn sum_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
     a_rest.iter().zip(b_rest).fold(sums.iter().sum(), |sum: f64, (&a, &b)| sum + term(a, b))
 }
 
+/// The sum of sixteen lanes, by halves.
+#[inline(always)]
+pub fn fold_lanes(mut lanes: [f32; 16]) -> f32 {
+    for width in [8, 4, 2, 1] {
+        for lane in 0..width {
+            lanes[lane] += lanes[lane + width];
+        }
+    }
+    lanes[0]
+}
+
+/// [`sum_pairs`] for float32, in sixteen chains.
+#[inline(always)]
+pub fn sum_lanes(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
+    let len = a.len().min(b.len());
+    let ((a, a_rest), (b, b_rest)) = (a[..len].as_chunks::<16>(), b[..len].as_chunks::<16>());
+    let mut sums = [0.0; 16];
+    for (a, b) in a.iter().zip(b) {
+        for lane in 0..16 {
+            sums[lane] += term(a[lane], b[lane]);
+        }
+    }
+    a_rest.iter().zip(b_rest).fold(fold_lanes(sums), |sum, (&a, &b)| sum + term(a, b))
+}
+
 /// The dot product over the shorter slice.
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     sum_pairs(a, b, |a, b| a * b)
@@ -82,6 +107,16 @@ pub fn interpolate(values: &mut [f64]) {
 /// The last `count` values, or all if there are fewer.
 pub fn tail<T>(values: &[T], count: usize) -> &[T] {
     &values[values.len().saturating_sub(count)..]
+}
+
+/// The value with this share of the others below it, or zero when there are none. Reorders the slice.
+pub fn quantile(values: &mut [f32], share: f32) -> f32 {
+    match values.len() {
+        0 => 0.0,
+        count => {
+            *values.select_nth_unstable_by(((share * count as f32) as usize).min(count - 1), f32::total_cmp).1
+        }
+    }
 }
 
 #[cfg(test)]

@@ -9,6 +9,8 @@ use crate::call::{Call, OrRaise};
 
 /// An array's name, dtype, shape and contents.
 type Stored<Bytes> = (String, String, Vec<usize>, Bytes);
+/// A file's version, description and arrays.
+type Decoded<'py> = (u32, String, Vec<Stored<Bound<'py, PyBytes>>>);
 
 #[pyfunction]
 fn encode_model<'py>(
@@ -29,12 +31,7 @@ fn encode_model<'py>(
 }
 
 #[pyfunction]
-fn decode_model<'py>(
-    py: Python<'py>,
-    kind: &str,
-    newest: u32,
-    file: &[u8],
-) -> PyResult<(u32, String, Vec<Stored<Bound<'py, PyBytes>>>)> {
+fn decode_model<'py>(py: Python<'py>, kind: &str, newest: u32, file: &[u8]) -> PyResult<Decoded<'py>> {
     let (version, model, arrays) = py.detach(|| storage::decode(kind, newest, file)).or_raise()?;
     let stored = |array: Array| (array.name, array.dtype, array.shape, PyBytes::new(py, array.bytes));
     Ok((version, model, arrays.into_iter().map(stored).collect()))

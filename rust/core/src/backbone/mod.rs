@@ -100,6 +100,18 @@ impl Fit {
         })
     }
 
+    /// The forecast for one step, from 1. Unlike [`path`](Self::path), it costs the same at any distance.
+    #[inline]
+    pub fn forecast(self, step: usize) -> f64 {
+        let is_damped = self.phi < 1.0 - 1e-9;
+        let reach = if is_damped {
+            self.phi * (1.0 - self.phi.powi(step.min(1 << 30) as i32)) / (1.0 - self.phi)
+        } else {
+            step as f64
+        };
+        self.level + self.trend * reach
+    }
+
     /// The one-step forecast of each value of `y`, which starts where the fitted series did.
     pub fn one_step_values(self, y: &[f64]) -> impl Iterator<Item = f64> {
         let point = [self.alpha, self.beta, self.phi, self.l0, self.b0];

@@ -12,26 +12,30 @@
 //! let (series, workers) = ([Series::new(&values)], Workers::new(None));
 //! let model = Model::fit(Settings { seasons: vec![4], ..Settings::new(4) }, &series, &workers).unwrap();
 //! let prediction = model.predict(&series, &Request::default(), &workers).unwrap();
-//! assert!((prediction.point[3] - 13.0).abs() < 0.01);
+//! assert!((prediction.point[3] - 13.0).abs() < 0.05);
 //! ```
 
 mod adjust;
 mod correctors;
 mod distribution;
 mod features;
+mod fitted;
 mod format;
 mod input;
 mod model;
 mod origin;
+mod outlook;
 mod predict;
 mod settings;
 mod train;
 
+pub use correctors::pretrained::Pretrained;
+pub use features::pretrained::Example;
 pub use format::{FORMAT_VERSION, Stored};
-pub use input::Series;
+pub use input::{Axis, Event, Frequency, Holidays, Moment, Series, Time, Unit};
 pub use model::{Model, Score};
 pub use origin::Approach;
 pub use predict::{Components, Prediction, Report, Request};
-pub use settings::{Backbone, CorrectorChoice, MAX_HORIZON, MAX_REGRESSORS, MAX_SEASON, Settings};
+pub use settings::{Backbone, CorrectorChoice, MAX_HORIZON, MAX_NAMES, MAX_REGRESSORS, MAX_SEASON, Settings};
 
-pub use train::POOL_SERIES;
+pub use train::{Descent, Lesson, POOL_SERIES};

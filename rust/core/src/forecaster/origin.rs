@@ -1,18 +1,24 @@
 //! The backbone at one forecast origin. It sees only what came before that origin, so its errors in
 //! training are those that it will make in use.
 
-use super::adjust::Adjustment;
-use super::adjust::regressors::{Effect, Prior};
-use super::adjust::season::Season;
-use super::input::Prepared;
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::adjust::outliers::Screen;
+use super::adjust::{Adjuster, Adjustment};
+use super::input::{Frequency, Prepared};
 use super::settings::Backbone;
 use crate::Result;
 use crate::backbone::{Fit, Method, fit_many, lowest_error};
-use crate::stats::{self, mean, mean_abs_change, median};
+use crate::stats::{self, interpolate, mean, mean_abs_change, median, tail};
 use crate::threads::Workers;
 
 /// The share of zeros from which demand is intermittent.
 const INTERMITTENT: f64 = 0.25;
+/// Unless the adjustment explains this share of the variation, as it does of nights and closed seasons.
+const EXPLAINED_ZEROS: f32 = 0.6;
+/// Zeros are counted among the last two cycles, and at least this many values.
+const COUNTED_VALUES: usize = 64;
 const FEW_SALES: f64 = 5.0;
 const MIN_FOR_DRIVERS: usize = 4;
 /// The values that the drivers see. More cost time and gain nothing.
@@ -21,6 +27,16 @@ const DRIVER_MEMORY: usize = 192;
 const DRIVER_HEIGHT: f64 = 10.0;
 /// A change this many times the median one is a spike or a step.
 const JUMP: f64 = 8.0;
+/// The changes whose median is taken, and the last ones among which a jump may not set the trend.
+const JUMP_CHANGES: (usize, usize) = (24, 8);
+/// More jumps than this are growth.
+const MAX_JUMPS: usize = 3;
+/// The smoothing weights of mean demand: a quick one and a slow one, and those from which a third is chosen.
+const DEMAND_ALPHAS: ([f64; 2], [f64; 6]) = ([0.1, 0.03], [0.0, 0.02, 0.05, 0.1, 0.2, 0.35]);
+/// With one value there is no variation to go by, only this share of its size.
+const LONE_SCALE: f64 = 0.2;
+/// A fit to this many values, with an error under this share of their range, is exact.
+const EXACT: (usize, f64) = (6, 1e-5);
 
 /// The method that a series got.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,63 +71,85 @@ impl Approach {
     }
 }
 
-/// What every origin of a model shares.
+/// The first `length` values of a series, adjusted as the first `anchor` of them would be.
 #[derive(Clone, Copy)]
-pub struct Context<'a> {
-    pub periods: &'a [usize],
-    pub effects: &'a [Prior],
-    pub backbone: Backbone,
+pub struct Cut<'a> {
+    pub series: &'a Prepared<'a>,
+    pub length: usize,
+    pub anchor: usize,
 }
 
-impl Context<'_> {
-    /// How far back an origin looks, which keeps its cost apart from the series' length.
-    pub fn memory(&self) -> usize {
-        (6 * self.periods.last().unwrap_or(&0)).max(512)
+impl<'a> Cut<'a> {
+    pub fn whole(series: &'a Prepared<'a>) -> Self {
+        Self { series, length: series.values.len(), anchor: series.values.len() }
     }
+}
 
-    pub fn first_period(&self) -> usize {
-        self.periods.first().copied().unwrap_or(1)
-    }
-
-    /// How many origins make one task: enough to fill the lanes, few enough to share out and to hold in memory.
-    pub fn task_size(&self, origins: usize, workers: &Workers) -> usize {
-        origins.div_ceil(workers.threads()).max(32).min((1 << 20) / self.memory()).clamp(1, 1024)
-    }
+/// The recent values that are known.
+pub struct Known {
+    pub times: Vec<usize>,
+    pub raw: Vec<f64>,
+    pub transformed: Vec<f32>,
+    /// The transformed values less their effects: as they are, and without outliers.
+    pub residuals: Vec<f32>,
+    pub clean: Vec<f32>,
+    pub noise: f32,
 }
 
 pub struct Origin<'a> {
     pub approach: Approach,
-    pub adjustment: Adjustment<'a>,
-    /// The recent past, free of regressors and season, with gaps filled.
-    pub adjusted: Vec<f64>,
-    /// Holt, Damped and Theta, in the units of `adjusted`.
+    pub adjustment: Rc<Adjustment>,
+    pub frequency: Frequency,
+    /// Everything before the origin.
+    pub values: &'a [f64],
+    /// The steps that are read. They end with the last known value, and start after any launch.
+    pub recent: Range<usize>,
+    /// Whether it is the memory that they start at.
+    pub is_cut: bool,
+    pub known: Known,
+    /// What the drivers see: the last adjusted values, without outliers and with gaps filled.
+    pub fitted: Vec<f64>,
+    /// Holt, Damped and Theta, after the last known value.
     pub fits: [Fit; 3],
-    /// How many of the last values the drivers saw.
-    pub fitted_length: usize,
     /// The typical size of a one-step error.
     pub scale: f64,
-    /// What its errors are weighed against: the in-sample error of the seasonal naive forecast, as in MASE.
-    pub naive_error: f64,
     /// The least and the greatest recent value.
     pub range: (f64, f64),
-    /// How many recent values are above zero.
-    sales: usize,
+    backbone: Backbone,
+    period: usize,
 }
 
-/// The backbone after the first `length` values of each series.
-pub fn fit_origins<'a>(
-    context: Context,
-    cuts: &[(&Prepared<'a>, usize)],
+/// How many origins make one task: enough to fill the lanes, few enough to share out and to hold in memory.
+pub fn task_size(longest: usize, origins: usize, workers: &Workers) -> usize {
+    const MAX_VALUES: usize = 1 << 16;
+    origins.div_ceil(4 * workers.threads()).max(16).min((MAX_VALUES / longest.max(1)).max(16)).min(512)
+}
+
+/// The origins of `cuts`, with effects for `ahead` steps, but no drivers yet. Neighbours with one anchor share an adjustment.
+pub fn adjust<'a>(
+    adjuster: &Adjuster,
+    cuts: &[Cut<'a>],
+    ahead: usize,
     workers: &Workers,
 ) -> Result<Vec<Origin<'a>>> {
     let mut origins = Vec::with_capacity(cuts.len());
-    for &(series, length) in cuts {
+    for alike in cuts.chunk_by(|a, b| std::ptr::eq(a.series, b.series) && a.anchor == b.anchor) {
         workers.check()?;
-        origins.push(Origin::adjust(context, series, length));
+        let (Cut { series, anchor, .. }, last) =
+            (alike[0], alike.iter().map(|cut| cut.length).max().unwrap_or(0));
+        let adjustment = Rc::new(adjuster.adjust(series, anchor, anchor..last + ahead));
+        origins.extend(
+            alike.iter().map(|cut| Origin::new(adjuster, adjustment.clone(), &series.values[..cut.length])),
+        );
     }
+    Ok(origins)
+}
+
+/// Fits the drivers of all these origins together, which fills the lanes.
+pub fn fit_drivers(origins: &mut [Origin], workers: &Workers) -> Result<()> {
     let units: Vec<_> = origins.iter().map(Origin::driver_units).collect();
     let normalise = |(origin, (zero, unit)): (&Origin, &(f64, f64))| match origin.approach {
-        Approach::Mean => origin.fitted().iter().map(|value| (value - zero) / unit).collect(),
+        Approach::Mean => origin.fitted.iter().map(|value| (value - zero) / unit).collect(),
         _ => Vec::new(),
     };
     let inputs: Vec<Vec<f64>> = origins.iter().zip(&units).map(normalise).collect();
@@ -127,96 +165,118 @@ pub fn fit_origins<'a>(
             }
         }
     }
-    origins.iter_mut().for_each(|origin| origin.settle(context.backbone));
+    origins.iter_mut().for_each(Origin::settle);
+    Ok(())
+}
+
+/// The backbone at each cut.
+pub fn fit_origins<'a>(
+    adjuster: &Adjuster,
+    cuts: &[Cut<'a>],
+    ahead: usize,
+    workers: &Workers,
+) -> Result<Vec<Origin<'a>>> {
+    let mut origins = adjust(adjuster, cuts, ahead, workers)?;
+    fit_drivers(&mut origins, workers)?;
     Ok(origins)
 }
 
 impl<'a> Origin<'a> {
-    fn adjust(context: Context, series: &Prepared<'a>, length: usize) -> Self {
-        let known_end =
-            series.values[..length].iter().rposition(|value| !value.is_nan()).map_or(length, |last| last + 1);
-        let start = known_end.saturating_sub(context.memory());
-        let start = start + launch(&series.values[start..known_end]);
-        let raw = &series.values[start..length];
-        let range = stats::range(raw);
-        let known = raw.iter().filter(|value| !value.is_nan()).count();
-        let sales = raw.iter().filter(|value| **value > 0.0).count();
-        let recent =
-            || raw.iter().rev().filter(|value| !value.is_nan()).take((2 * context.first_period()).max(64));
-        let sparse = range.0 == 0.0 && {
-            let zeros = recent().filter(|value| **value == 0.0).count();
-            zeros > 1 && zeros as f64 >= INTERMITTENT * recent().count() as f64
-        };
-
-        let regressors = &series.regressors[start * context.effects.len()..];
-        let effect = match range.0 < range.1 {
-            true => Effect::estimate(raw, regressors, context.effects, context.first_period()),
-            false => Effect::default(),
-        };
-        let clean = |(t, value): (usize, &f64)| effect.at(regressors, t).remove(*value);
-        let cleaned: Vec<f64> = if context.effects.is_empty() {
-            raw.to_vec()
-        } else {
-            raw.iter().enumerate().map(clean).collect()
-        };
-        let (season, adjusted) = Season::estimate(&cleaned, context.periods, if sparse { 2.0 } else { 1.0 });
-        let approach = match known {
+    pub fn new(adjuster: &Adjuster, adjustment: Rc<Adjustment>, values: &'a [f64]) -> Self {
+        let times: Vec<usize> = (adjustment.start..values.len()).filter(|&t| !values[t].is_nan()).collect();
+        let (recent, period) = (adjustment.start..times[times.len() - 1] + 1, adjuster.first_period());
+        let raw: Vec<f64> = times.iter().map(|&t| values[t]).collect();
+        let (range, counted) = (stats::range(&raw), tail(&raw, (2 * period).max(COUNTED_VALUES)));
+        let zeros = counted.iter().filter(|value| **value == 0.0).count();
+        let is_sparse = range.0 == 0.0 && zeros > 1 && zeros as f64 >= INTERMITTENT * counted.len() as f64;
+        let approach = match raw.len() {
             1 => Approach::Naive,
             _ if range.0 == range.1 => Approach::Constant,
-            // Zeros that the season explains, such as nights, are not intermittent demand.
-            _ if sparse && season.strength < 0.6 => Approach::Intermittent,
+            _ if is_sparse && adjustment.strength < EXPLAINED_ZEROS => Approach::Intermittent,
             ..MIN_FOR_DRIVERS => Approach::Naive,
             _ => Approach::Mean,
         };
-        let lag = if raw.len() > context.first_period() { context.first_period() } else { 1 };
-        let naive_error = match known == raw.len() {
-            // Weighing demand by its size, not by how often it came, keeps the corrected totals unbiased.
-            _ if approach == Approach::Intermittent => {
-                0.5 * mean(raw.iter().copied().filter(|value| *value > 0.0))
-            }
-            true => mean_abs_change(&cleaned, lag),
-            false => mean(
-                cleaned
-                    .iter()
-                    .skip(lag)
-                    .zip(&cleaned)
-                    .map(|(a, b)| (a - b).abs())
-                    .filter(|gap| !gap.is_nan()),
-            ),
-        };
-        let fitted_length = adjusted.len().min(DRIVER_MEMORY + length - known_end);
-        let scale = mean_abs_change(&adjusted[adjusted.len() - fitted_length..], 1);
+        let transformed = adjustment.transform.apply_all(&raw);
+        let residuals: Vec<f32> =
+            times.iter().zip(&transformed).map(|(&t, value)| value - adjustment.at(t).total()).collect();
+        let screen = Screen::new(&residuals, &raw);
+        // Among many zeros, a sale is no outlier.
+        let clean =
+            if approach == Approach::Intermittent { residuals.clone() } else { screen.clean(&residuals) };
+
+        let first = recent.end.saturating_sub(DRIVER_MEMORY).max(recent.start);
+        let mut fitted = vec![f64::NAN; recent.end - first];
+        for place in times.partition_point(|&t| t < first)..times.len() {
+            let taken = adjustment.at(times[place]).total() + (residuals[place] - clean[place]);
+            fitted[times[place] - first] = adjustment.transform.shift(raw[place], -f64::from(taken));
+        }
+        interpolate(&mut fitted);
+        let scale = mean_abs_change(&fitted, 1);
         let last = Fit {
             alpha: 1.0,
             phi: 1.0,
-            l0: adjusted[0],
-            level: adjusted[adjusted.len() - 1],
+            l0: fitted[0],
+            level: fitted[fitted.len() - 1],
             mae: scale,
             ..Fit::default()
         };
         Self {
             approach,
-            adjustment: Adjustment { season, effect, regressors: series.regressors, length },
-            adjusted,
+            adjustment,
+            frequency: adjuster.settings.frequency,
+            values,
+            is_cut: recent.len() + period >= adjuster.design.memory,
+            recent,
+            known: Known { times, raw, transformed, residuals, clean, noise: screen.noise },
+            fitted,
             fits: [last; 3],
-            fitted_length,
             scale,
-            naive_error,
             range,
-            sales,
+            backbone: adjuster.settings.backbone,
+            period,
         }
     }
 
-    /// The values that the drivers see.
-    pub fn fitted(&self) -> &[f64] {
-        &self.adjusted[self.adjusted.len() - self.fitted_length..]
+    /// How many values come before the origin.
+    pub fn length(&self) -> usize {
+        self.values.len()
+    }
+
+    /// The steps between the last known value and the origin.
+    pub fn gap(&self) -> usize {
+        self.length() - self.recent.end
+    }
+
+    /// The last `count` adjusted values, or as many as are recent. Gaps are filled, and a missing tail is forecast.
+    pub fn adjusted(&self, count: usize) -> Vec<f64> {
+        let first = self.length().saturating_sub(count).max(self.recent.start);
+        let mut adjusted: Vec<f64> =
+            (first..self.recent.end).map(|t| self.adjustment.remove(self.values[t], t)).collect();
+        interpolate(&mut adjusted);
+        adjusted.extend(
+            (first.max(self.recent.end)..self.length()).map(|t| self.forecast(t + 1 - self.recent.end)),
+        );
+        adjusted
+    }
+
+    /// What its errors are weighed against: the in-sample error of the seasonal naive forecast, as in MASE.
+    pub fn naive_error(&self) -> f64 {
+        let values = tail(&self.values[self.recent.clone()], (6 * self.period).max(512));
+        // Weighing demand by its size, not by how often it came, keeps the corrected totals unbiased.
+        if self.approach == Approach::Intermittent {
+            return 0.5 * mean(values.iter().copied().filter(|value| *value > 0.0));
+        }
+        let lag = if values.len() > self.period { self.period } else { 1 };
+        mean(
+            values.iter().skip(lag).zip(values).map(|(a, b)| (a - b).abs()).filter(|change| !change.is_nan()),
+        )
     }
 
     /// The zero and the unit that the drivers get the series in. Their first simplex is 5% of each
     /// coordinate, so the series is put at a fixed height above zero, whatever its own level.
     fn driver_units(&self) -> (f64, f64) {
         let unit = self.scale.max(self.least_scale());
-        (mean(self.fitted().iter().copied().take(5)) - DRIVER_HEIGHT * unit, unit)
+        (mean(self.fitted.iter().copied().take(5)) - DRIVER_HEIGHT * unit, unit)
     }
 
     fn least_scale(&self) -> f64 {
@@ -224,12 +284,12 @@ impl<'a> Origin<'a> {
     }
 
     /// Chooses the path and the scale, once the drivers are fitted.
-    fn settle(&mut self, backbone: Backbone) {
+    fn settle(&mut self) {
         match self.approach {
             Approach::Mean => {
                 self.restrain_trends();
                 let best = || lowest_error(Method::ALL.into_iter(), |method| self.fits[*method as usize].mae);
-                let driver = match backbone {
+                let driver = match self.backbone {
                     Backbone::Mean => None,
                     Backbone::Select => best(),
                     Backbone::Holt => Some(Method::Holt),
@@ -241,27 +301,26 @@ impl<'a> Origin<'a> {
                     (0.5 * (self.scale + mean(self.fits.map(|fit| fit.mae)))).max(self.least_scale());
             }
             Approach::Intermittent => {
-                let y = self.fitted();
-                let tuned = [0.0, 0.02, 0.05, 0.1, 0.2, 0.35].into_iter().map(|alpha| mean_demand(y, alpha));
+                let y = &self.fitted;
+                let tuned = DEMAND_ALPHAS.1.into_iter().map(|alpha| mean_demand(y, alpha));
                 let tuned = lowest_error(tuned, |fit| fit.sse).unwrap_or_default();
                 let scale = (tuned.sse / y.len() as f64).sqrt().max(self.least_scale());
-                (self.fits, self.scale) = ([mean_demand(y, 0.1), tuned, mean_demand(y, 0.03)], scale);
+                let [quick, slow] = DEMAND_ALPHAS.0.map(|alpha| mean_demand(y, alpha));
+                (self.fits, self.scale) = ([quick, tuned, slow], scale);
             }
-            // With one value there is no variation to go by, only its size.
-            Approach::Naive if self.scale == 0.0 => self.scale = 0.2 * self.range.1.abs(),
+            Approach::Naive if self.scale == 0.0 => self.scale = LONE_SCALE * self.range.1.abs(),
             _ => {}
         }
     }
 
     /// A spike or a step near the end says nothing of the slope, so it may not set one.
     fn restrain_trends(&mut self) {
-        let recent = &self.adjusted[self.adjusted.len().saturating_sub(25)..];
+        let recent = tail(&self.fitted, JUMP_CHANGES.0 + 1);
         let changes: Vec<f64> = recent.windows(2).map(|pair| pair[1] - pair[0]).collect();
         let typical = median(&mut changes.iter().map(|change| change.abs()).collect::<Vec<_>>());
         let is_jump = |change: &f64| change.abs() > JUMP * typical;
-        let jumps = changes.iter().rev().take(8).filter(|change| is_jump(change)).count();
-        // Many large changes in a row are growth.
-        if (1..=3).contains(&jumps) {
+        let jumps = changes.iter().rev().take(JUMP_CHANGES.1).filter(|change| is_jump(change)).count();
+        if (1..=MAX_JUMPS).contains(&jumps) {
             let calm = mean(changes.iter().copied().filter(|change| !is_jump(change)));
             let limit = 2.0 * calm.abs() + 0.1 * typical;
             self.fits.iter_mut().for_each(|fit| fit.trend = fit.trend.min(limit).max(-limit));
@@ -272,9 +331,27 @@ impl<'a> Origin<'a> {
     /// handful of sales gives so roughly that they would inflate the totals.
     pub fn corrected_share(&self) -> f64 {
         match self.approach {
-            Approach::Intermittent => 1.0 / (1.0 + (FEW_SALES / self.sales as f64).powi(2)),
+            Approach::Intermittent => 1.0 / (1.0 + (FEW_SALES / self.sales() as f64).powi(2)),
             approach => f64::from(approach.is_corrected()),
         }
+    }
+
+    /// The forecast of a driver that made no error, if one did: the series is a formula, with nothing to correct.
+    pub fn exact_fit(&self) -> Option<Fit> {
+        let is_exact =
+            |fit: &Fit| self.fitted.len() >= EXACT.0 && fit.mae <= EXACT.1 * (self.range.1 - self.range.0);
+        let is_smoothed = matches!(self.approach, Approach::Mean | Approach::Driver(_));
+        let is_whole = || {
+            stats::tail(&self.known.residuals, DRIVER_MEMORY) == stats::tail(&self.known.clean, DRIVER_MEMORY)
+                || self.adjustment.strength > 0.999
+        };
+        lowest_error(self.fits.into_iter().filter(is_exact), |fit| fit.mae)
+            .filter(|_| is_smoothed && is_whole())
+    }
+
+    /// How many recent values are above zero.
+    pub fn sales(&self) -> usize {
+        self.known.raw.iter().filter(|value| **value > 0.0).count()
     }
 
     /// The fits that the backbone averages.
@@ -286,25 +363,29 @@ impl<'a> Origin<'a> {
         }
     }
 
-    /// The backbone's forecast of the adjusted series.
-    pub fn path(&self, horizon: usize) -> Vec<f64> {
-        let (mut path, fits) = (vec![0.0; horizon], self.used_fits());
-        for fit in fits {
-            path.iter_mut().zip(fit.path()).for_each(|(sum, value)| *sum += value / fits.len() as f64);
+    /// The backbone's value, from each driver's.
+    pub fn combine(&self, drivers: [f64; 3]) -> f64 {
+        match self.approach {
+            Approach::Driver(method) => drivers[method as usize],
+            Approach::Naive | Approach::Constant => drivers[0],
+            _ => mean(drivers),
         }
-        path
     }
-}
 
-/// Where a series starts, if it opens with more zeros than its later rate of sales could explain.
-fn launch(y: &[f64]) -> usize {
-    let first = y.iter().position(|value| *value != 0.0 && !value.is_nan()).unwrap_or(0);
-    if first == 0 || y.len() - first < 2 * MIN_FOR_DRIVERS {
-        return 0;
+    /// The backbone's forecast of the adjusted series, this many steps after the last known value.
+    fn forecast(&self, ahead: usize) -> f64 {
+        self.combine(self.fits.map(|fit| fit.forecast(ahead)))
     }
-    let idle =
-        (y[first..].iter().filter(|value| **value == 0.0).count() + 1) as f64 / (y.len() - first + 1) as f64;
-    if first as f64 * idle.ln() < -9.0 { first } else { 0 }
+
+    /// Its level at the origin.
+    pub fn level(&self) -> f64 {
+        self.forecast(self.gap())
+    }
+
+    /// Its forecast of the steps after the origin.
+    pub fn path(&self, horizon: usize) -> Vec<f64> {
+        (1..=horizon).map(|step| self.forecast(self.gap() + step)).collect()
+    }
 }
 
 /// Simple smoothing from the early mean, which estimates expected demand without bias.

@@ -1,20 +1,28 @@
 //! Forecasts from a trained model. A series' numbers do not depend on the others in the call.
 
-use super::correctors::blend;
+use super::adjust::Adjuster;
+use super::correctors::pretrained::Reader;
 use super::distribution::ErrorGrowth;
-use super::features::{Inputs, Layout};
+use super::distribution::quantiles::Place;
+use super::features::trained::{Inputs, Layout};
 use super::input::{Prepared, Series};
 use super::model::Model;
-use super::origin::{Approach, Origin, fit_origins};
-use crate::backbone::Fit;
+use super::origin::{self, Approach, Cut, Origin};
+use super::outlook::{Outlook, Spread};
+use super::settings::MAX_HORIZON;
 use crate::error::room;
-use crate::stats::{self, interpolate, mean};
+use crate::stats::{self, mean};
 use crate::threads::Workers;
 use crate::{Result, Status, ensure};
+
+/// The most steps, of all its series, that one task holds.
+const TASK_STEPS: usize = 1 << 13;
 
 /// What to compute beside the point forecast.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
+    /// The steps to forecast; by default, those that the model was trained for.
+    pub horizon: Option<usize>,
     /// Probabilities, each between 0 and 1, of the quantiles to give.
     pub quantiles: Vec<f64>,
     /// Whether to split the forecast into backbone, season, correction and regressors.
@@ -65,13 +73,21 @@ pub struct Components {
 impl Model {
     /// Forecasts every series, seen in training or not.
     pub fn predict(&self, series: &[Series], request: &Request, workers: &Workers) -> Result<Prediction> {
-        let horizon = self.settings.horizon;
-        Series::check(series, self.settings.regressors, horizon)?;
+        let horizon = request.horizon.unwrap_or(self.settings.horizon);
+        ensure!((1..=MAX_HORIZON).contains(&horizon), "h must be from 1 to {MAX_HORIZON}, got {horizon}");
+        Series::check(series, self.settings.regressors.len(), horizon)?;
         ensure!(request.quantiles.iter().all(|p| *p > 0.0 && *p < 1.0), "quantiles must lie between 0 and 1");
         let count = 1 + request.quantiles.len() + 4 * usize::from(request.components);
         room::<f64>(&[count, series.len(), horizon])?;
-        let layout = self.layout()?;
-        let size = self.context().task_size(series.len(), workers).min((1 << 17) / layout.steps);
+        let model = &*self.for_series(series);
+        let (adjuster, layout) = (model.adjuster(), model.layout()?);
+        let reader = self.pretrained.as_ref().map(|network| network.reader()).transpose()?;
+        let longest =
+            series.iter().map(|series| series.values.len()).max().unwrap_or(0).min(adjuster.design.memory);
+        let size = origin::task_size(longest, series.len(), workers)
+            .min(TASK_STEPS / horizon.max(layout.horizon))
+            .max(1);
+        let stages = Stages { model, adjuster, layout, reader, horizon, request };
         let mut tables: Vec<Vec<f64>> = (0..count).map(|_| vec![0.0; series.len() * horizon]).collect();
         let mut parts: Vec<_> = tables.iter_mut().map(|table| table.chunks_mut(size * horizon)).collect();
         let tasks = series
@@ -79,7 +95,7 @@ impl Model {
             .map(|block| (block, parts.iter_mut().flat_map(Iterator::next).collect::<Vec<_>>()));
         let reports = workers.try_map(tasks, |(block, mut tables)| {
             workers.advance(block.len() as f64 / series.len() as f64);
-            self.predict_block(&layout, block, request, &mut tables, workers)
+            stages.predict(block, &mut tables, workers)
         })?;
         let components = <[_; 4]>::try_from(tables.split_off(1 + request.quantiles.len())).ok();
         let components = components.map(|[backbone, season, correction, regressors]| Components {
@@ -90,162 +106,140 @@ impl Model {
         });
         Ok(Prediction { point: tables.remove(0), quantiles: tables, components, reports: reports.concat() })
     }
+}
 
-    fn predict_block(
-        &self,
-        layout: &Layout,
-        block: &[Series],
-        request: &Request,
-        tables: &mut [&mut [f64]],
-        workers: &Workers,
-    ) -> Result<Vec<Report>> {
-        let prepared: Vec<_> =
-            block.iter().map(|&series| Prepared::new(series, self.settings.regressors)).collect();
-        let cuts: Vec<_> = prepared.iter().flatten().map(|series| (series, series.values.len())).collect();
-        let origins = fit_origins(self.context(), &cuts, workers)?;
-        let paths: Vec<_> = origins.iter().map(|origin| origin.path(layout.horizon)).collect();
+/// What every task of one call shares.
+struct Stages<'a> {
+    model: &'a Model,
+    adjuster: Adjuster<'a>,
+    layout: Layout,
+    reader: Option<Reader<'a>>,
+    horizon: usize,
+    request: &'a Request,
+}
+
+impl Stages<'_> {
+    /// What the backbone and every corrector make of each origin.
+    fn outlooks<'a>(&self, origins: &'a [Origin<'a>]) -> Vec<Outlook<'a>> {
+        let (model, layout) = (self.model, &self.layout);
+        let mut outlooks: Vec<Outlook> =
+            origins.iter().map(|origin| Outlook::new(origin, self.horizon.max(layout.horizon))).collect();
+        if let Some(reader) = &self.reader {
+            let steps: Vec<usize> = (0..self.horizon).collect();
+            let varying = || (0..origins.len()).filter(|&row| origins[row].approach != Approach::Constant);
+            let examples: Vec<_> =
+                varying().map(|row| reader.layout.describe(&origins[row], &steps)).collect();
+            varying()
+                .zip(reader.quantiles(&examples.iter().collect::<Vec<_>>()))
+                .for_each(|(row, knots)| outlooks[row].spread = Spread::Knots(knots));
+        }
+        let intervals = model.intervals.as_ref().filter(|_| !self.request.quantiles.is_empty());
+        let is_described = !model.blend.members.is_empty() || intervals.is_some();
+        if !is_described && model.blend.backbone == [0.0; 2] {
+            return outlooks;
+        }
         let mut inputs = Inputs::zeros(layout, origins.len());
-        for ((origin, path), (features, directions)) in origins.iter().zip(&paths).zip(inputs.rows_mut()) {
-            if origin.approach.is_corrected() {
-                layout.describe(origin, path, features, directions);
-            }
+        for (outlook, (features, directions)) in outlooks
+            .iter()
+            .zip(inputs.rows_mut())
+            .filter(|row| is_described && row.0.origin.approach.is_corrected())
+        {
+            layout.describe(outlook.origin, &outlook.path, features, directions);
         }
         let rows: Vec<usize> = (0..origins.len()).collect();
         let intermittent = |row: usize| origins[row].approach == Approach::Intermittent;
-        let corrections = blend::correct(&self.members, &self.support, layout, &inputs, &rows, intermittent);
-        let describe = |row: usize| {
-            (ErrorGrowth::new(&origins[row]), intermittent(row), origins[row].approach.is_corrected())
-        };
-        let spreads = self.intervals.spreads(
-            layout,
-            &inputs,
-            if request.quantiles.is_empty() { &[] } else { &rows },
-            describe,
-        );
-        let multipliers = [false, true].map(|class| {
-            request.quantiles.iter().map(|&p| self.intervals.multiplier(p, class)).collect::<Vec<_>>()
-        });
+        let blended = model.blend.correct(layout, &inputs, &rows, intermittent);
+        for ((outlook, corrections), weight) in
+            outlooks.iter_mut().zip(blended.corrections.chunks(layout.steps)).zip(blended.weights)
+        {
+            outlook.correct(
+                corrections
+                    .iter()
+                    .zip(&layout.growth[..layout.horizon])
+                    .map(|(&correction, growth)| f64::from(correction) * growth),
+                weight,
+            );
+        }
+        if let Some(intervals) = intervals {
+            let describe = |row: usize| {
+                (ErrorGrowth::new(&origins[row]), intermittent(row), origins[row].approach.is_corrected())
+            };
+            let spreads = intervals.spreads(layout, &inputs, &rows, self.horizon, describe);
+            outlooks
+                .iter_mut()
+                .zip(spreads.chunks(self.horizon))
+                .for_each(|(outlook, sides)| outlook.spread = Spread::Sides(sides.to_vec()));
+        }
+        outlooks
+    }
 
-        let (mut row, mut reports) = (0, Vec::with_capacity(block.len()));
+    fn predict(&self, block: &[Series], tables: &mut [&mut [f64]], workers: &Workers) -> Result<Vec<Report>> {
+        let (settings, horizon, quantiles) = (&self.model.settings, self.horizon, &self.request.quantiles);
+        let prepared: Vec<_> = block
+            .iter()
+            .map(|&series| Prepared::new(series, settings.regressors.len(), settings.frequency))
+            .collect();
+        let cuts: Vec<_> = prepared.iter().flatten().map(Cut::whole).collect();
+        let origins = origin::fit_origins(&self.adjuster, &cuts, horizon.max(self.layout.horizon), workers)?;
+        let mut outlooks = self.outlooks(&origins).into_iter();
+        let multipliers = |class| {
+            quantiles
+                .iter()
+                .map(|&p| {
+                    self.model.intervals.as_ref().map_or(0.0, |intervals| intervals.multiplier(p, class))
+                })
+                .collect::<Vec<_>>()
+        };
+        let (places, multipliers) =
+            (quantiles.iter().map(|&p| Place::of(p)).collect::<Vec<_>>(), [false, true].map(multipliers));
+
+        let mut reports = Vec::with_capacity(block.len());
         for (index, series) in prepared.iter().enumerate() {
-            let slots = index * layout.horizon..(index + 1) * layout.horizon;
-            let mut report =
-                Report { status: Status::Ok, approach: None, period: 1, mae: f64::NAN, clipped: false };
-            match series {
-                Err(status) => {
-                    report.status = *status;
-                    tables.iter_mut().for_each(|table| table[slots.clone()].fill(f64::NAN));
-                }
-                Ok(series) => {
-                    let origin = &origins[row];
-                    let ahead = Ahead {
-                        series,
-                        origin,
-                        path: &paths[row],
-                        corrections: &corrections[row * layout.steps..],
-                        spreads: spreads.get(row * layout.horizon..).unwrap_or_default(),
-                        multipliers: &multipliers[usize::from(intermittent(row))],
-                        nonnegative: self
-                            .settings
-                            .nonnegative
-                            .unwrap_or_else(|| stats::range(&series.values).0 >= 0.0),
-                    };
-                    report.clipped = ahead.write(layout, tables, slots.start);
-                    report.approach = Some(origin.approach);
-                    report.period = origin.adjustment.season.periods().last().unwrap_or(1);
-                    report.mae = series.unit * mean(origin.used_fits().iter().map(|fit| fit.mae));
-                    row += 1;
+            let refusal = series.as_ref().err().copied();
+            let mut report = Report {
+                status: refusal.unwrap_or(Status::Ok),
+                approach: None,
+                period: 1,
+                mae: f64::NAN,
+                clipped: false,
+            };
+            let Some((series, outlook)) =
+                series.as_ref().ok().and_then(|series| Some((series, outlooks.next()?)))
+            else {
+                tables.iter_mut().for_each(|table| table[index * horizon..][..horizon].fill(f64::NAN));
+                reports.push(report);
+                continue;
+            };
+            let origin = outlook.origin;
+            let nonnegative = settings.nonnegative.unwrap_or_else(|| stats::range(&series.values).0 >= 0.0);
+            let multipliers = &multipliers[usize::from(origin.approach == Approach::Intermittent)];
+            for (step, forecast) in outlook.steps(nonnegative).take(horizon).enumerate() {
+                report.clipped |= forecast.clipped;
+                let quantiles = places
+                    .iter()
+                    .zip(multipliers)
+                    .map(|(&place, &multiplier)| forecast.quantile(place, multiplier));
+                let components = self.request.components.then(|| forecast.components());
+                let values =
+                    std::iter::once(forecast.point).chain(quantiles).chain(components.into_iter().flatten());
+                for (table, value) in tables.iter_mut().zip(values) {
+                    table[index * horizon + step] = (value * series.unit).clamp(f64::MIN, f64::MAX);
                 }
             }
+            report.approach = Some(origin.approach);
+            report.period = self
+                .model
+                .setup
+                .periods
+                .iter()
+                .filter(|&&period| period <= origin.recent.len())
+                .chain(&origin.adjustment.periods)
+                .copied()
+                .max()
+                .unwrap_or(1);
+            report.mae = series.unit * mean(origin.used_fits().iter().map(|fit| fit.mae));
             reports.push(report);
         }
         Ok(reports)
     }
-
-    /// The seasonal backbone's one-step value for every value of every series, end to end. NaN before a
-    /// series' first known value, and in refused series.
-    pub fn fitted_values(&self, series: &[Series], workers: &Workers) -> Result<Vec<f64>> {
-        Series::check(series, self.settings.regressors, 0)?;
-        let blocks =
-            workers.try_map(series.chunks(self.context().task_size(series.len(), workers)), |block| {
-                let prepared: Vec<_> = block
-                    .iter()
-                    .map(|&series| Prepared::new(series, self.settings.regressors).ok())
-                    .collect();
-                let cuts: Vec<_> =
-                    prepared.iter().flatten().map(|series| (series, series.values.len())).collect();
-                let mut origins = fit_origins(self.context(), &cuts, workers)?.into_iter();
-                let mut values = Vec::new();
-                for (given, series) in block.iter().zip(&prepared) {
-                    let fitted = series
-                        .as_ref()
-                        .and_then(|series| Some(one_step_values(series, &origins.next()?)))
-                        .unwrap_or_default();
-                    values.extend(
-                        std::iter::repeat_n(f64::NAN, given.values.len() - fitted.len()).chain(fitted),
-                    );
-                }
-                Ok(values)
-            })?;
-        Ok(blocks.concat())
-    }
-}
-
-/// One series' future, before it is put back in its own units.
-struct Ahead<'a> {
-    series: &'a Prepared<'a>,
-    origin: &'a Origin<'a>,
-    path: &'a [f64],
-    corrections: &'a [f32],
-    spreads: &'a [[f64; 2]],
-    multipliers: &'a [f64],
-    nonnegative: bool,
-}
-
-impl Ahead<'_> {
-    /// Writes its row of each table from `start`, and tells whether the point forecast was clipped.
-    fn write(&self, layout: &Layout, tables: &mut [&mut [f64]], start: usize) -> bool {
-        let Self { series, origin, .. } = self;
-        let floor = if self.nonnegative { 0.0 } else { f64::NEG_INFINITY };
-        let ceiling = if origin.approach == Approach::Intermittent { origin.range.1 } else { f64::INFINITY };
-        let in_units = |value: f64| (value * series.unit).clamp(f64::MIN, f64::MAX);
-        let mut clipped = false;
-        for (step, &backbone) in self.path.iter().enumerate() {
-            let effects = origin.adjustment.at(series.values.len() + step);
-            let (factor, seasonal) = (effects.season.factor, effects.season.restore(backbone));
-            let correction = origin.corrected_share() * f64::from(self.corrections[step]);
-            let plain = (seasonal + correction * layout.growth[step] * origin.scale * factor).min(ceiling);
-            let unclipped = effects.regressors.restore(plain);
-            let point = unclipped.max(floor);
-            clipped |= unclipped < floor;
-            let width = origin.scale * factor * effects.regressors.factor;
-            let quantile = |multiplier: &f64| {
-                (point + multiplier * width * self.spreads[step][usize::from(*multiplier > 0.0)]).max(floor)
-            };
-            let components =
-                [backbone, seasonal - backbone, point - seasonal - (unclipped - plain), unclipped - plain];
-            let values =
-                std::iter::once(point).chain(self.multipliers.iter().map(quantile)).chain(components);
-            tables.iter_mut().zip(values).for_each(|(table, value)| table[start + step] = in_units(value));
-        }
-        clipped
-    }
-}
-
-fn one_step_values(series: &Prepared, origin: &Origin) -> Vec<f64> {
-    let n = series.values.len();
-    let effects: Vec<_> = (0..n).map(|t| origin.adjustment.at(t).together()).collect();
-    let mut adjusted: Vec<f64> =
-        series.values.iter().zip(&effects).map(|(value, effect)| effect.remove(*value)).collect();
-    interpolate(&mut adjusted);
-    let (earlier, fitted) = adjusted.split_at(n - origin.fitted_length);
-    let (mut sums, fits) = (vec![0.0; n], origin.used_fits());
-    for fit in fits {
-        // Values before those that the drivers saw are smoothed with the same weights, from a flat start.
-        let values = Fit { l0: adjusted[0], b0: 0.0, ..*fit }
-            .one_step_values(earlier)
-            .chain(fit.one_step_values(fitted));
-        sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value / fits.len() as f64);
-    }
-    sums.iter().zip(effects).map(|(sum, effect)| effect.restore(*sum) * series.unit).collect()
 }

@@ -83,6 +83,35 @@ impl Cholesky {
             b[i] = (b[i] - dot(&row(i)[1..], &b[i + 1..])) / row(i)[0];
         }
     }
+
+    /// The diagonal of the matrix's inverse: the squared lengths of the rows of U⁻¹.
+    pub fn inverse_diagonal(&self) -> Vec<f64> {
+        let (size, stride, factor) = (self.0.size, self.0.stride, &self.0.values[..]);
+        let (mut inverse, mut diagonal) = (Aligned::<f64>::zeros(size * stride), vec![0.0; size]);
+        for start in (0..size).step_by(BLOCK).rev() {
+            let end = (start + BLOCK).min(size);
+            let (block, below) = inverse[start * stride..].split_at_mut((end - start) * stride);
+            // Columns are taken a panel at a time, since the rows below a panel have only zeros in it.
+            for column in (end..size).step_by(2 * BLOCK) {
+                let (width, depth) =
+                    ((f64::padded(size) - column).min(2 * BLOCK), (column + 2 * BLOCK).min(size) - end);
+                let left = Strided::new(&factor[start * stride + end..], end - start, depth, stride);
+                multiply_add(left, (&below[column..], stride), (&mut block[column..], stride), width);
+            }
+            dispatch!(_simd => for i in (start..end).rev() {
+                let (row, later) = block[(i - start) * stride..].split_at_mut(stride);
+                let row = &mut row[start..f64::padded(size)];
+                for (k, later) in (i + 1..end).zip(later.chunks(stride)) {
+                    subtract_scaled(row, -factor[i * stride + k], &later[start..]);
+                }
+                row[i - start] = -1.0;
+                let scale = -1.0 / factor[i * stride + i];
+                row.iter_mut().for_each(|value| *value *= scale);
+                diagonal[i] = dot(row, row);
+            });
+        }
+        diagonal
+    }
 }
 
 #[inline(always)]
@@ -166,6 +195,32 @@ impl MinimumNorm {
         let others = self.combinations.iter().map(|weights| dot(weights, &basic));
         for (&i, value) in self.order.iter().zip(basic.iter().copied().chain(others)) {
             b[i] = value;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_inverses_diagonal_is_what_solving_gives() {
+        for size in [1, 16, 21, 70] {
+            let mut matrix = Upper::zeros(size);
+            for i in 0..size {
+                matrix
+                    .row_mut(i)
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(lag, slot)| *slot = 0.8_f64.powi(lag as i32));
+                matrix.row_mut(i)[0] += (i % 3) as f64;
+            }
+            let factor = Cholesky::new(matrix, 0.0, &Workers::new(Some(1))).unwrap();
+            for (i, claimed) in factor.inverse_diagonal().into_iter().enumerate() {
+                let mut column: Vec<f64> = (0..size).map(|j| f64::from(i == j)).collect();
+                factor.solve(&mut column);
+                assert!((claimed - column[i]).abs() < 1e-12, "{size} {i}");
+            }
         }
     }
 }

@@ -5,6 +5,7 @@ mod dots;
 mod gemm;
 mod ridge;
 
-pub use dots::add_dots;
+pub(crate) use cholesky::{Cholesky, Upper};
+pub use dots::{add_dots, lagged_products};
 pub use gemm::{Strided, multiply, multiply_add};
 pub use ridge::{Linear, Moments, Ridge};

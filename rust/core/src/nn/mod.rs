@@ -1,6 +1,7 @@
 //! Small float32 networks and their training. Nothing here knows of series.
 
 mod adamw;
+mod conditioned;
 mod dense;
 mod echo;
 mod lstm;
@@ -8,6 +9,7 @@ mod network;
 mod table;
 
 pub use adamw::AdamW;
+pub use conditioned::{ConditionedPass, ConditionedShape};
 pub use dense::BATCH;
 pub use lstm::Sequence;
 pub use network::{Network, Pass, Reader, Shape};

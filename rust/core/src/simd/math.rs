@@ -1,5 +1,6 @@
 //! Vectorised activations, for `f32` and `f64`.
 
+use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
 use super::Real;
@@ -21,6 +22,12 @@ pub fn load<S: Simd, T: Real>(simd: S, values: &[T], at: usize) -> Vector<S, T> 
 #[inline(always)]
 pub fn store<S: Simd, V: SimdBase<S>>(vector: V, values: &mut [V::Element], at: usize) {
     vector.store_slice(&mut values[at..at + V::LEN]);
+}
+
+/// Sixteen float32 lanes, whatever the instruction set. Without fused operations, every set gives the same bits.
+#[inline(always)]
+pub fn line<S: Simd>(simd: S, values: &[f32]) -> f32x16<S> {
+    f32x16::from_slice(simd, &values[..16])
 }
 
 /// The hyperbolic tangent, to a few units in the last place. NaN stays NaN.
@@ -57,6 +64,22 @@ const INVERSE_FACTORIALS: [f64; 14] = {
 pub fn sigmoid<S: Simd, T: Real>(simd: S, x: Vector<S, T>) -> Vector<S, T> {
     let half = splat::<S, T>(simd, 0.5);
     tanh::<S, T>(simd, x * half).mul_add(half, half)
+}
+
+/// Replaces each value, taken to lie within ±20, with its exponential, to six digits.
+pub fn bounded_exp(values: &mut [f32]) {
+    /// Adding this rounds to an integer k, and leaves the biased exponent of 2^k in the low bits.
+    const SHIFT: f32 = (3 << 22) as f32 + 127.0;
+    super::dispatch!(_simd => for value in values {
+        let x = if value.abs() < 20.0 { *value } else { 20.0_f32.copysign(*value) };
+        let shifted = x * std::f32::consts::LOG2_E + SHIFT;
+        let rest = x - (shifted - SHIFT) * std::f32::consts::LN_2;
+        let mut series = INVERSE_FACTORIALS[6] as f32;
+        for term in (0..6).rev() {
+            series = series * rest + INVERSE_FACTORIALS[term] as f32;
+        }
+        *value = series * f32::from_bits(shifted.to_bits() << 23);
+    });
 }
 
 #[cfg(test)]

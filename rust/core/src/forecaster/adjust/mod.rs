@@ -1,59 +1,89 @@
-//! Takes regressors and seasons out of a series, and puts them back.
+//! Takes seasons, the calendar, holidays and regressors out of a series, and puts them back.
+//!
+//! The series is [transformed](transform) so that effects add, and [regressed](regression) on the [terms] of the
+//! model's [design], from what its [panel] leads it to expect. [Profiles](profile) then take what is too fine
+//! for that, and any [period](periods) of the series' own.
 
-pub mod periods;
-pub mod regressors;
-pub mod season;
+mod adjuster;
+mod design;
+mod filter;
+pub mod levels;
+pub mod outliers;
+pub mod panel;
+mod periods;
+pub mod profile;
+mod regression;
+mod remainder;
+mod rows;
+pub mod terms;
+pub mod transform;
 
-use regressors::Effect;
-use season::Season;
+pub use adjuster::{Adjuster, Estimate, Setup};
+use terms::Component;
+use transform::Transform;
 
-/// `value · factor + addend`, and its inverse.
-#[derive(Clone, Copy)]
-pub struct Affine {
-    pub factor: f64,
-    pub addend: f64,
-}
-
-impl Affine {
-    pub fn restore(self, value: f64) -> f64 {
-        value * self.factor + self.addend
-    }
-
-    pub fn remove(self, value: f64) -> f64 {
-        (value - self.addend) / self.factor
-    }
-}
-
-/// What was taken out of one series at one origin.
-pub struct Adjustment<'a> {
-    pub season: Season,
-    pub effect: Effect,
-    pub regressors: &'a [f64],
-    /// How many values come before the origin.
-    pub length: usize,
-}
-
-/// The adjustment of one time. The season goes back first, then the regressors.
+/// The effects at one step, on the transformed scale.
+#[derive(Clone, Copy, Default)]
 pub struct Effects {
-    pub season: Affine,
-    pub regressors: Affine,
+    /// One for each [`Component`].
+    pub parts: [f32; 4],
+    /// The variance of the holidays' and regressors' effects that the history left undecided.
+    pub uncertainty: f32,
+    pub is_weekend: bool,
+    pub is_holiday: bool,
 }
 
 impl Effects {
-    pub fn together(&self) -> Affine {
-        Affine {
-            factor: self.season.factor * self.regressors.factor,
-            addend: self.regressors.restore(self.season.addend),
-        }
+    #[inline]
+    pub fn total(&self) -> f32 {
+        self.parts.iter().sum()
+    }
+
+    /// What the seasons and the calendar do.
+    pub fn season(&self) -> f32 {
+        self.parts[Component::Cycles as usize] + self.parts[Component::Calendar as usize]
     }
 }
 
-impl Adjustment<'_> {
-    /// `t` counts from the series' first value, and may be past the origin.
-    pub fn at(&self, t: usize) -> Effects {
-        Effects {
-            season: self.season.at(t as isize - self.length as isize),
-            regressors: self.effect.at(self.regressors, t),
-        }
+/// What was learned of one series from its values before some step. It serves any origin from there on.
+pub struct Adjustment {
+    pub transform: Transform,
+    /// The first of the recent steps that it read.
+    pub start: usize,
+    /// The step at which `effects` start.
+    pub first: usize,
+    pub effects: Vec<Effects>,
+    /// The periods that it found or was given, and has seen a whole cycle of; shortest first.
+    pub periods: Vec<usize>,
+    /// The share of the variation about the level that seasons, holidays and regressors explain.
+    pub strength: f32,
+    /// How much of its seasons and effects came from the panel, from 0 to 1.
+    pub borrowed: f32,
+    /// The noise that is typical of the panel.
+    pub panel_noise: Option<f32>,
+    /// How far the level of a short series is moved toward that of its like, on the transformed scale.
+    pub level_shift: f32,
+}
+
+impl Adjustment {
+    /// `t` counts from the series' first known value.
+    #[inline]
+    pub fn at(&self, t: usize) -> &Effects {
+        &self.effects[t - self.first]
+    }
+
+    /// `value` without the effects of step `t`.
+    pub fn remove(&self, value: f64, t: usize) -> f64 {
+        self.transform.shift(value, -f64::from(self.at(t).total()))
+    }
+
+    /// The inverse of [`remove`](Self::remove).
+    pub fn restore(&self, value: f64, t: usize) -> f64 {
+        self.transform.shift(value, self.at(t).total().into())
+    }
+
+    /// The slope of [`restore`](Self::restore).
+    pub fn gain(&self, value: f64, t: usize) -> f64 {
+        self.transform.gain(value, self.at(t).total().into())
     }
 }

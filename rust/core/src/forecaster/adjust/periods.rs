@@ -1,114 +1,108 @@
-//! Finds seasonal periods that many series share.
+//! Finds a period that a series shows, whatever its calendar.
 //!
-//! Peaks of the pooled autocorrelation nominate periods. One is accepted if, in a fair share of the
-//! series, adjusting for it cuts the one-step error by more than its extra parameters would by chance.
+//! Peaks of the autocorrelation nominate periods. One is accepted if adjusting for it cuts the one-step error by
+//! more than its extra parameters would by chance.
 
-use super::season::{Season, departures, phase_means, subtract_cycle};
-use crate::Result;
-use crate::forecaster::input::Prepared;
-use crate::stats::{self, dot, mean};
-use crate::threads::Workers;
+use super::levels::Levels;
+use super::profile::moving_mean;
+use crate::linalg::lagged_products;
+use crate::stats::tail;
 
-const SERIES: usize = 96;
 const RECENT: usize = 4096;
 const LONGEST: usize = 1500;
-const NOMINEES: usize = 5;
-/// The share of series that must show a period.
-const SUPPORT: f64 = 0.15;
+const NOMINEES: usize = 2;
+/// A peak must be this many standard errors high, and the gain in twice the log-likelihood this large.
+const LEAST_PEAK: f32 = 2.0;
+const LEAST_GAIN: f32 = 16.0;
 
-/// The periods to use, shortest first.
-pub fn choose(given: &[usize], pool: &[Prepared], workers: &Workers) -> Result<Vec<usize>> {
-    let mut periods: Vec<usize> = given.iter().copied().filter(|&period| period > 1).collect();
-    periods.sort_unstable();
-    periods.dedup();
-    if given.len() > 1 || given == [1] {
-        return Ok(periods);
+/// The best period that is a multiple of `base`. `residuals` has no gaps.
+pub fn strongest(residuals: &[f32], base: usize) -> Option<usize> {
+    let y = tail(residuals, RECENT);
+    let longest = (y.len().saturating_sub(2) / 2).min(LONGEST);
+    if longest < 2 * base {
+        return None;
     }
-    while periods.len() < 2 {
-        let adjust = |series: &Prepared| {
-            let recent = &series.values[series.values.len().saturating_sub(RECENT)..];
-            Season::estimate(recent, &periods, 1.0).1
-        };
-        let adjusted: Vec<Vec<f64>> = pool.iter().take(SERIES).map(adjust).collect();
-        let Some((whole, period)) = strongest(&adjusted, periods.last().copied().unwrap_or(1), workers)?
-        else {
-            break;
-        };
-        // A week of hours may be found before the day that it is made of, which is far better estimated.
-        let parts = (2..period).filter(|part| periods.is_empty() && period % part == 0);
-        let parts = parts
-            .filter_map(|part| Some((total_gain(&adjusted, part).filter(|gain| *gain > 0.5 * whole)?, part)));
-        periods.push(parts.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(period, |part| part.1));
-    }
-    Ok(periods)
-}
-
-/// The best gain of a period that is a multiple of `base`, and that period.
-fn strongest(series: &[Vec<f64>], base: usize, workers: &Workers) -> Result<Option<(f64, usize)>> {
-    let longest = series.iter().map(|y| y.len() / 2).max().unwrap_or(0).min(LONGEST);
-    let lags: Vec<usize> = (1..=longest / base + 1).map(|multiple| multiple * base).collect();
-    let mut nominees = Vec::new();
+    let drift = (y[y.len() - 1] - y[0]) / (y.len() - 1) as f32;
     // Differences show sharp seasons under a wandering level; levels show smooth ones under noise.
-    for differenced in [true, false] {
-        let mut pooled = vec![0.0; lags.len()];
-        for y in series {
-            workers.check()?;
-            let (intercept, slope) = stats::line(y);
-            let signal: Vec<f64> = match differenced {
-                true => y.windows(2).map(|pair| pair[1] - pair[0] - slope).collect(),
-                false => {
-                    y.iter().enumerate().map(|(t, value)| value - intercept - slope * t as f64).collect()
-                }
-            };
-            let variance = dot(&signal, &signal).max(f64::MIN_POSITIVE);
-            for (sum, &lag) in pooled.iter_mut().zip(&lags) {
-                *sum += dot(signal.get(lag..).unwrap_or_default(), &signal) / variance;
+    let differences: Vec<f32> = y.windows(2).map(|pair| pair[1] - pair[0] - drift).collect();
+    let departures: Vec<f32> =
+        y.iter().zip(moving_mean(y, y.len() / 4)).map(|(value, level)| value - level).collect();
+    let mut nominees = Vec::new();
+    // A broad peak's top is uncertain by a step.
+    for (signal, blur) in [(differences, 0), (departures, usize::from(base == 1))] {
+        let products = lagged_products(&signal, longest + base + 1);
+        let (least, mut trough, mut peaks) =
+            (LEAST_PEAK * products[0] / (y.len() as f32).sqrt(), products[base], Vec::new());
+        for lag in (2 * base..=longest).step_by(base) {
+            trough = trough.min(products[lag - base]);
+            if products[lag] > products[lag - base].max(products[lag + base]).max(least).max(trough + least) {
+                peaks.push(lag);
             }
         }
-        let mut peaks: Vec<usize> =
-            (1..lags.len() - 1).filter(|&i| pooled[i] > pooled[i - 1].max(pooled[i + 1])).collect();
-        peaks.sort_by(|&a, &b| pooled[b].total_cmp(&pooled[a]));
-        // A broad peak's top is uncertain by a step or two.
-        let blur = if differenced || base > 1 { 0 } else { 2 };
-        let around =
-            |&peak: &usize| lags[peak.saturating_sub(blur).max(1)..lags.len().min(peak + blur + 1)].to_vec();
-        nominees.extend(peaks.iter().take(NOMINEES).flat_map(around));
+        peaks.sort_by(|&a, &b| products[b].total_cmp(&products[a]));
+        nominees.extend(
+            peaks.iter().take(NOMINEES).flat_map(|&peak| (peak - blur).max(2)..=(peak + blur).min(longest)),
+        );
     }
     nominees.sort_unstable();
     nominees.dedup();
-    let gains = nominees.into_iter().filter_map(|period| Some((total_gain(series, period)?, period)));
-    Ok(gains.max_by(|a, b| a.0.total_cmp(&b.0)))
-}
-
-/// The summed gain in penalised likelihood, if enough series gain.
-fn total_gain(series: &[Vec<f64>], period: usize) -> Option<f64> {
-    let gain = |y: &Vec<f64>| {
-        let cycle = phase_means(&departures(y, period, false, false), period, |_| 1.0);
-        let mut adjusted = y.clone();
-        subtract_cycle(&mut adjusted, &cycle);
-        let floor = 1e-24 * dot(y, y) + f64::MIN_POSITIVE;
-        let ratio = (smoothing_error(y) + floor) / (smoothing_error(&adjusted) + floor);
-        // Fitting a value for each phase cuts the error of pure noise by this ratio.
-        let chance = y.len() as f64 / (y.len() - period) as f64;
-        y.len() as f64 * (ratio.ln() - 2.0 * chance.ln()) - 14.0
+    let best = |periods: &mut dyn Iterator<Item = usize>, least: f32| {
+        let before = smoothing_error(y);
+        periods
+            .map(|period| (gain(y, before, period), period))
+            .filter(|found| found.0 > least)
+            .max_by(|a, b| a.0.total_cmp(&b.0))
     };
-    let gains: Vec<f64> =
-        series.iter().filter(|y| y.len() >= 2 * period + 2).map(gain).filter(|gain| *gain > 0.0).collect();
-    (gains.len() as f64 > SUPPORT * series.len() as f64).then(|| gains.iter().sum())
+    (!nominees.is_empty()).then_some(())?;
+    let (whole, period) = best(&mut nominees.into_iter(), 0.0)?;
+    // A week of hours may be found before the day that it is made of, which is far better estimated.
+    let mut parts = (2 * base..period).step_by(base).filter(|part| period % part == 0);
+    Some(best(&mut parts, 0.5 * whole).map_or(period, |part| part.1))
 }
 
-/// The least squared one-step error of simple smoothing with drift, over a few weights.
-fn smoothing_error(y: &[f64]) -> f64 {
-    const ALPHAS: [f64; 4] = [0.05, 0.2, 0.5, 1.0];
-    let drift = stats::line(y).1;
-    let (mut levels, mut errors) = ([mean(y.iter().copied().take(3)); 4], [0.0; 4]);
-    levels[3] = y[0];
-    for value in &y[1..] {
-        for i in 0..4 {
-            let error = value - levels[i] - drift;
-            errors[i] += error * error;
-            levels[i] += drift + ALPHAS[i] * error;
-        }
+/// The gain in penalised likelihood from taking out the mean of each phase.
+fn gain(y: &[f32], error_before: f32, period: usize) -> f32 {
+    let departures: Vec<f32> =
+        y.iter().zip(moving_mean(y, period / 2)).map(|(value, level)| value - level).collect();
+    let mut means = vec![0.0; period];
+    departures
+        .chunks(period)
+        .for_each(|cycle| means.iter_mut().zip(cycle).for_each(|(sum, value)| *sum += value));
+    means.iter_mut().enumerate().for_each(|(phase, sum)| *sum /= (y.len() - phase).div_ceil(period) as f32);
+    let adjusted: Vec<f32> = y
+        .chunks(period)
+        .flat_map(|cycle| cycle.iter().zip(&means).map(|(value, mean)| value - mean))
+        .collect();
+    let ratio = error_before / smoothing_error(&adjusted).max(1e-5 * error_before);
+    // Fitting a value for each phase cuts the variance of pure noise by this ratio.
+    let chance = y.len() as f32 / (y.len() - period) as f32;
+    2.0 * y.len() as f32 * (ratio.ln() - chance.ln()) - LEAST_GAIN
+}
+
+/// The least one-step error of simple smoothing with drift.
+fn smoothing_error(y: &[f32]) -> f32 {
+    let third = y.len() / 3;
+    let drift = (tail(y, third).iter().sum::<f32>() - y[..third].iter().sum::<f32>())
+        / (third * (y.len() - third)) as f32;
+    let level: Vec<f32> = y.iter().enumerate().map(|(t, value)| value - drift * t as f32).collect();
+    Levels::new(&level).errors.into_iter().fold(f32::INFINITY, f32::min)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Rng;
+
+    #[test]
+    fn sharp_and_smooth_seasons_are_found_and_none_in_noise_or_a_walk() {
+        let mut rng = Rng::new(0, 0);
+        let noise: Vec<f32> = (0..400).map(|_| rng.signed() as f32).collect();
+        let with = |season: fn(usize) -> f32| {
+            noise.iter().enumerate().map(|(t, noise)| noise + season(t)).collect::<Vec<_>>()
+        };
+        assert_eq!(strongest(&with(|t| 5.0 * f32::from(t % 11 == 3)), 1), Some(11));
+        assert_eq!(strongest(&with(|t| 9.0 * (t as f32 * std::f32::consts::TAU / 52.0).sin()), 1), Some(52));
+        assert_eq!(strongest(&noise, 1), None);
+        assert_eq!(strongest(&(0..400).map(|t| noise[..t].iter().sum()).collect::<Vec<_>>(), 1), None);
     }
-    stats::range(&errors).0
 }

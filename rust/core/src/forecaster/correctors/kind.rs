@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::forecaster::features::Layout;
+use crate::forecaster::features::trained::Layout;
 use crate::nn::{Reader, Sequence, Shape};
 
 const HIDDEN: usize = 128;

@@ -3,7 +3,7 @@
 use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 
-use crate::forecaster::features::{GATES, Inputs, Layout, STEP_LANES};
+use crate::forecaster::features::trained::{GATES, Inputs, Layout, STEP_LANES};
 use crate::nn::Network;
 use crate::simd::dispatch;
 
@@ -48,7 +48,7 @@ pub fn corrections(network: &Network, layout: &Layout, inputs: &Inputs, rows: &[
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::forecaster::features::Recipe;
+    use crate::forecaster::features::trained::Recipe;
 
     #[test]
     fn a_correction_is_its_own_output_plus_the_gated_directions() {

@@ -15,17 +15,19 @@ pub struct ErrorGrowth {
     alpha: f32,
     /// One over the number of values.
     inverse_length: f32,
+    /// The missing values before the origin.
+    gap: f32,
 }
 
 impl ErrorGrowth {
     pub fn new(origin: &Origin) -> Self {
         let alpha = mean(origin.used_fits().iter().map(|fit| fit.alpha)) as f32;
-        Self { alpha, inverse_length: 1.0 / origin.fitted_length as f32 }
+        Self { alpha, inverse_length: 1.0 / origin.fitted.len() as f32, gap: origin.gap() as f32 }
     }
 
     /// In units of the scale, `step` steps after the first.
     pub fn spread(self, step: usize) -> f32 {
-        let (step, drift) = (step as f32, self.alpha.powi(2));
+        let (step, drift) = (step as f32 + self.gap, self.alpha.powi(2));
         ((1.0 + step * (drift + LEAST_DRIFT)) * (1.0 + (step + ESTIMATED_PARAMETERS) * self.inverse_length))
             .sqrt()
     }

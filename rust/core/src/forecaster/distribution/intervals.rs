@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::calibration::Calibration;
 use super::growth::ErrorGrowth;
-use crate::forecaster::features::{Inputs, Layout};
+use crate::forecaster::features::trained::{Inputs, Layout};
 use crate::nn::{Network, Reader, Shape};
 
 /// The network's outputs: a polynomial of this many terms in the log of the step, for each side.
@@ -69,14 +69,16 @@ impl Intervals {
         layout: &Layout,
         inputs: &Inputs,
         rows: &[usize],
+        horizon: usize,
         describe: impl Fn(usize) -> (ErrorGrowth, bool, bool),
     ) -> Vec<[f64; 2]> {
-        let positions = positions(layout.horizon);
+        let mut positions = positions(layout.horizon);
+        positions.resize(horizon, positions[layout.horizon - 1]);
         let tilts = self
             .calibrations
             .each_ref()
             .map(|class| positions.iter().map(|&at| (class.tilt * f64::from(at)).exp()).collect::<Vec<_>>());
-        let mut spreads = Vec::with_capacity(rows.len() * layout.horizon);
+        let mut spreads = Vec::with_capacity(rows.len() * horizon);
         for (&row, outputs) in rows.iter().zip(outputs(self.network.as_ref(), inputs, rows)) {
             let (error_growth, intermittent, described) = describe(row);
             let (outputs, mut widest) = (if described { outputs } else { [0.0; OUTPUTS] }, [0.0_f64; 2]);

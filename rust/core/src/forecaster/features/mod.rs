@@ -1,16 +1,6 @@
-//! What a trained corrector sees of an origin, in units of that origin's scale.
+//! What correctors see of an origin, in named blocks.
 //!
-//! A row has *features*, which the corrector reads, and *directions*: paths over the horizon, such
-//! as the trend or last cycle's shape, along which it can move the forecast with one number each.
-//! It is made of named blocks. A stored model lists its own, so a block never changes what it writes:
-//! a new idea gets a new block.
-
-mod layout;
-mod row;
-
-pub use layout::{GATES, Inputs, Layout, Recipe, STEP_LANES};
-
-use crate::{Error, Result, ensure};
+//! A stored model lists its blocks, so a block never changes what it writes: a new idea gets a new block.
 
 /// Declares each block's file, and lists the blocks.
 macro_rules! blocks {
@@ -20,15 +10,14 @@ macro_rules! blocks {
     };
 }
 
-// New models get all of these, in this order. The window leads, for the recurrent readers.
-blocks![window, smoothing, trend, cycles, season_shape];
+pub mod pretrained;
+pub mod trained;
+
+use crate::simd::dispatch;
+use crate::{Error, Result, ensure};
 
 /// The blocks among `known` that a stored model names.
-pub fn find_blocks<B>(
-    names: &[String],
-    known: &'static [B],
-    name: fn(&B) -> &str,
-) -> Result<Vec<&'static B>> {
+fn find_blocks<B>(names: &[String], known: &'static [B], name: fn(&B) -> &str) -> Result<Vec<&'static B>> {
     ensure!(names.len() <= known.len(), "the model has more feature blocks than this release knows");
     let find = |wanted: &String| {
         known.iter().find(|block| name(block) == wanted).ok_or_else(|| {
@@ -38,4 +27,25 @@ pub fn find_blocks<B>(
         })
     };
     names.iter().map(find).collect()
+}
+
+/// Close to asinh, from square roots alone so that it vectorises. It is bounded, also for NaN.
+fn squash(values: &mut [f32]) {
+    dispatch!(_simd => for value in values {
+        let size = if value.abs() < 300.0 { value.abs() } else { 300.0 };
+        *value = (8.0 * ((size + (1.0 + size * size).sqrt()).sqrt().sqrt().sqrt() - 1.0)).copysign(*value);
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn squashing_is_odd_bounded_and_keeps_small_values() {
+        let mut values = [0.1, -5.0, 5.0, f32::INFINITY, f32::NAN];
+        squash(&mut values);
+        assert!((values[0] - 0.1).abs() < 1e-3);
+        assert_eq!((values[1], values[3]), (-values[2], values[4].abs()));
+    }
 }

@@ -8,6 +8,7 @@ mod version_1;
 use std::collections::BTreeMap;
 
 use super::distribution::intervals;
+use super::input::Regressor;
 use super::model::Model;
 use super::settings;
 use crate::nn::Network;
@@ -18,6 +19,8 @@ use crate::{Error, Result, ensure};
 pub const FORMAT_VERSION: u32 = 2;
 /// Entry `i` takes version `i + 1` to the next.
 const MIGRATIONS: [fn(Stored) -> Result<Stored>; FORMAT_VERSION as usize - 1] = [version_1::migrate];
+
+const PRETRAINED: &str = "pretrained";
 
 /// A model as it is stored.
 pub struct Stored {
@@ -32,21 +35,29 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 }
 
 impl Model {
-    /// Every network, with the name of its tensor.
+    /// Every trained network, with the name of its tensor.
     fn networks(&mut self) -> impl Iterator<Item = (String, &mut Network)> {
         let members = self
+            .blend
             .members
             .iter_mut()
             .enumerate()
             .map(|(index, member)| (format!("corrector.{index}"), &mut member.network));
-        members.chain(self.intervals.network.iter_mut().map(|network| ("intervals".into(), network)))
+        members.chain(
+            self.intervals
+                .iter_mut()
+                .flat_map(|intervals| &mut intervals.network)
+                .map(|network| ("intervals".into(), network)),
+        )
     }
 
     /// In the newest version.
     pub fn store(&self) -> Result<Stored> {
         let description = serde_json::to_string(self).map_err(|error| Error::Invalid(error.to_string()))?;
-        let tensors =
+        let mut tensors: BTreeMap<_, _> =
             self.clone().networks().map(|(name, network)| (name, network.parameters.to_vec())).collect();
+        tensors
+            .extend(self.pretrained.iter().map(|network| (PRETRAINED.into(), network.parameters.to_vec())));
         Ok(Stored { description, tensors })
     }
 
@@ -58,16 +69,22 @@ impl Model {
         }
         let mut model: Self = serde_json::from_str(&stored.description).map_err(damaged)?;
         model.check()?;
-        for (name, network) in model.networks() {
+        let mut take = |name: &str, count: Option<usize>| {
             let is_whole = |values: &Vec<f32>| {
-                network.shape.is_valid()
-                    && values.len() == network.shape.parameter_count()
-                    && values.iter().all(|value| value.is_finite())
+                Some(values.len()) == count && values.iter().all(|value| value.is_finite())
             };
-            let values = stored.tensors.remove(&name).filter(is_whole);
-            network.parameters = Aligned::from_slice(
-                &values.ok_or_else(|| damaged(format!("{name} does not match its shape")))?,
-            );
+            let values = stored.tensors.remove(name).filter(is_whole);
+            values
+                .map(|values| Aligned::from_slice(&values))
+                .ok_or_else(|| damaged(format!("{name} does not match its shape")))
+        };
+        for (name, network) in model.networks() {
+            network.parameters =
+                take(&name, network.shape.is_valid().then(|| network.shape.parameter_count()))?;
+        }
+        if let Some(network) = &mut model.pretrained {
+            network.parameters = take(PRETRAINED, network.shape.parameter_count())?.into();
+            network.reader()?;
         }
         stored
             .tensors
@@ -79,16 +96,26 @@ impl Model {
     /// Fails unless the parts of the description agree.
     fn check(&self) -> Result<()> {
         self.settings.check()?;
-        settings::check_periods(&self.periods)?;
+        settings::check_periods(&self.setup.periods)?;
         let layout = self.layout()?;
         let fits = |network: &Network, outputs| {
             (network.shape.features, network.shape.outputs) == (layout.features, outputs)
         };
-        let consistent = [1].iter().chain(&self.periods).is_sorted_by(|a, b| a < b)
-            && self.effects.len() == self.settings.regressors
-            && self.intervals.is_valid()
-            && self.intervals.network.iter().all(|network| fits(network, intervals::OUTPUTS))
-            && self.members.iter().all(|member| fits(&member.network, layout.outputs()));
+        let consistent = [1].iter().chain(&self.setup.periods).is_sorted_by(|a, b| a < b)
+            && self.setup.regressors.iter().map(Regressor::categories).eq(self
+                .settings
+                .regressors
+                .iter()
+                .copied())
+            && self.setup.panel.is_valid()
+            && self.pretrained.is_some() != self.intervals.is_some()
+            && self.intervals.iter().all(intervals::Intervals::is_valid)
+            && self
+                .intervals
+                .iter()
+                .flat_map(|intervals| &intervals.network)
+                .all(|network| fits(network, intervals::OUTPUTS))
+            && self.blend.members.iter().all(|member| fits(&member.network, layout.outputs()));
         consistent.then_some(()).ok_or_else(|| damaged("its parts do not agree"))
     }
 }

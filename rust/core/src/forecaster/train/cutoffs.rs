@@ -1,8 +1,12 @@
 //! Which past origins training uses, and which of their targets are held back.
 
+use crate::Result;
+use crate::forecaster::adjust::Adjuster;
 use crate::forecaster::input::Prepared;
+use crate::forecaster::origin::{Cut, Origin, fit_origins, task_size};
 use crate::random::Rng;
 use crate::stats::mean;
+use crate::threads::Workers;
 
 /// An origin this many horizons before the end counts half as much as the last.
 const RECENCY: f64 = 4.0;
@@ -13,6 +17,11 @@ const LEAST_HISTORY: usize = 4;
 const WANTED_WINDOWS: usize = 64;
 /// A series' origins reach back twice their number, and this many horizons more.
 const EXTRA_HORIZONS: usize = 8;
+/// More held-back values than this, or than four horizons, would leave training too far from the end.
+const MAX_HELD_BACK: usize = 1500;
+/// From this length on, an adjustment serves the origins of up to this part of a series.
+pub const SHARED_FROM: usize = 200;
+const SHARED_PART: usize = 24;
 
 /// A past origin.
 #[derive(Clone, Copy, Default)]
@@ -27,10 +36,50 @@ pub struct Cutoff {
 }
 
 impl Cutoff {
-    /// Its series, and how many values come before it.
-    pub fn cut<'a>(&self, pool: &'a [Prepared]) -> (&'a Prepared<'a>, usize) {
-        (&pool[self.series], pool[self.series].values.len() - self.remaining)
+    /// Origins of a long series share an adjustment with their neighbours: it costs more, and changes less.
+    pub fn cut<'a>(&self, pool: &'a [Prepared]) -> Cut<'a> {
+        let series = &pool[self.series];
+        let (total, length) = (series.values.len(), series.values.len() - self.remaining);
+        let shared =
+            if total < SHARED_FROM { 1 } else { (total / SHARED_PART).min(self.held_back.max(SHARED_PART)) };
+        // One adjustment is made just before the held-back values, as one will be at the end.
+        let stale = (self.held_back + self.remaining * (shared - 1)) % shared;
+        Cut { series, length, anchor: length.saturating_sub(stale).max(length.div_ceil(2)) }
     }
+
+    /// Numbers the windows of held-back values that share no target: one for each series and horizon.
+    pub fn window(&self, horizon: usize) -> (usize, usize) {
+        (self.series, (self.remaining - 1) / horizon)
+    }
+}
+
+/// How many values at the end of a series are held back. With few series it is several horizons.
+pub fn held_back(length: usize, horizon: usize, series: usize) -> usize {
+    (horizon * WANTED_WINDOWS.div_ceil(series.max(1)))
+        .min(length / 4)
+        .min(MAX_HELD_BACK.max(4 * horizon))
+        .max(1)
+}
+
+/// Calls `visit` with each item and the backbone at its cutoff, on threads. `share` is this step's part of the fit.
+pub fn visit_origins<T: Send>(
+    adjuster: &Adjuster,
+    pool: &[Prepared],
+    items: &mut [(&Cutoff, T)],
+    (share, workers): (f64, &Workers),
+    visit: impl Fn(&mut T, &Cutoff, &Origin) + Sync,
+) -> Result<()> {
+    let longest =
+        pool.iter().map(|series| series.values.len()).max().unwrap_or(0).min(adjuster.design.memory);
+    let (count, size) = (items.len(), task_size(longest / 4, items.len(), workers));
+    let visited = workers.try_map(items.chunks_mut(size), |items| {
+        let cuts: Vec<_> = items.iter().map(|(cutoff, _)| cutoff.cut(pool)).collect();
+        let origins = fit_origins(adjuster, &cuts, adjuster.settings.horizon, workers)?;
+        items.iter_mut().zip(&origins).for_each(|((cutoff, item), origin)| visit(item, cutoff, origin));
+        workers.advance(share * items.len() as f64 / count as f64);
+        Ok(())
+    });
+    visited.map(drop)
 }
 
 /// A set of rows and targets.
@@ -69,13 +118,12 @@ pub fn choose(first_period: usize, horizon: usize, pool: &[Prepared], budget: us
         quota = (left / (supplies.len() - index)).max(1);
         left = left.saturating_sub(quota.min(*supply));
     }
-    let windows = WANTED_WINDOWS.div_ceil(pool.len().max(1));
     let mut cutoffs = Vec::new();
     for (index, series) in pool.iter().enumerate() {
         let (n, supply) = (series.values.len(), available(series));
         let count = supply.min(quota);
-        let span = supply.min(2 * count + EXTRA_HORIZONS * horizon).max(count);
-        let held_back = (horizon * windows).min(n / 4).min(span / 3).max(1);
+        let held_back = held_back(n, horizon, pool.len());
+        let span = supply.min((2 * count + EXTRA_HORIZONS * horizon).max(4 * held_back)).max(count);
         let mut rng = Rng::new(n as u64, index as u64);
         let first = cutoffs.len();
         for rank in 0..count {
@@ -102,7 +150,9 @@ mod tests {
     #[test]
     fn short_series_leave_their_share_and_no_training_target_is_held_back() {
         let values = [vec![1.0; 12], vec![1.0; 500]];
-        let pool = values.each_ref().map(|values| Prepared::new(Series::new(values), 0).unwrap());
+        let pool = values
+            .each_ref()
+            .map(|values| Prepared::new(Series::new(values), 0, Default::default()).unwrap());
         let cutoffs = choose(1, 5, &pool, 100);
         assert_eq!(
             [0, 1].map(|series| cutoffs.iter().filter(|cutoff| cutoff.series == series).count()),

@@ -8,7 +8,7 @@ use super::loss::PointLoss;
 use super::samples::Samples;
 use super::trainer::{Objective, by_importance};
 use crate::Result;
-use crate::forecaster::features::GATES;
+use crate::forecaster::features::trained::GATES;
 use crate::linalg::{Moments, Ridge};
 use crate::nn::{BATCH, Network, Pass};
 use crate::stats::mean;
@@ -35,7 +35,7 @@ pub fn fit(
 ) -> Result<()> {
     let (layout, layer, serial) = (&samples.layout, network.shape.layers()[0], Workers::new(Some(1)));
     let rows = samples.rows(split);
-    let rows = by_importance(samples, &rows, (2 * rows.len()).min(MAX_ROWS));
+    let rows = by_importance(&rows, |row| samples.cutoffs[row].importance, (2 * rows.len()).min(MAX_ROWS));
     let gate_count = GATES * layout.directions;
     let mut pass = Pass::new(&network.shape, BATCH);
     let (mut inputs, mut gates) = (Moments::new(layer.inputs, 0, None), Moments::new(gate_count, 0, None));

@@ -7,7 +7,7 @@ use super::cutoffs::Split;
 use super::samples::Samples;
 use super::trainer::Objective;
 use crate::forecaster::correctors::output::{compose, lanes};
-use crate::forecaster::features::{GATES, STEP_LANES};
+use crate::forecaster::features::trained::{GATES, STEP_LANES};
 use crate::simd::dispatch;
 
 /// Absolute error, rounded off near zero; squared error for intermittent demand, whose users need the mean.

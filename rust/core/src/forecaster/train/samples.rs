@@ -2,14 +2,15 @@
 
 use super::cutoffs::{self, Cutoff, Split};
 use crate::Result;
+use crate::forecaster::adjust::Adjuster;
 use crate::forecaster::distribution::ErrorGrowth;
-use crate::forecaster::features::{Inputs, Layout};
+use crate::forecaster::features::trained::{Inputs, Layout};
 use crate::forecaster::input::Prepared;
-use crate::forecaster::origin::{Approach, Context, Origin, fit_origins};
+use crate::forecaster::origin::{Approach, Origin};
 use crate::threads::Workers;
 
 /// The largest target, in units of the scale at its step.
-const MAX_TARGET: f64 = 200.0;
+pub const MAX_TARGET: f64 = 200.0;
 /// The most that an error may weigh, relative to a typical one.
 const MAX_WEIGHT: f32 = 6.0;
 /// A row whose targets' root mean square is above this, in units of the scale, weighs less in proportion. Demand
@@ -41,36 +42,36 @@ pub struct Samples {
 }
 
 impl Samples {
-    /// Refits the backbone at up to `budget` origins. `share` is this step's part of the whole fit.
+    /// Refits the backbone at each cutoff.
     pub fn build(
-        context: Context,
+        adjuster: &Adjuster,
         layout: Layout,
         pool: &[Prepared],
-        budget: usize,
-        share: f64,
-        workers: &Workers,
+        cutoffs: Vec<Cutoff>,
+        progress: (f64, &Workers),
     ) -> Result<Self> {
-        let cutoffs = cutoffs::choose(context.first_period(), layout.horizon, pool, budget);
         let (count, steps) = (cutoffs.len(), layout.steps);
         let mut traits = vec![Traits::default(); count];
         let mut inputs = Inputs::zeros(&layout, count);
         let mut outcomes = vec![0.0; count * 2 * steps];
         let mut relative = vec![0.0; count * steps];
         let targets = outcomes.chunks_mut(2 * steps).zip(relative.chunks_mut(steps));
-        let mut rows: Vec<_> = cutoffs.iter().zip(&mut traits).zip(inputs.rows_mut().zip(targets)).collect();
-        workers.try_map(rows.chunks_mut(context.task_size(count, workers)), |rows| {
-            let cuts: Vec<_> = rows.iter().map(|((cutoff, _), _)| cutoff.cut(pool)).collect();
-            let origins = fit_origins(context, &cuts, workers)?;
-            for (((cutoff, traits), slots), origin) in rows.iter_mut().zip(origins) {
-                let ((features, directions), (outcome, relative)) = slots;
-                if origin.approach.is_corrected() {
-                    let path = origin.path(layout.horizon);
-                    layout.describe(&origin, &path, features, directions);
-                    traits.record(&layout, &origin, &path, cutoff.cut(pool), outcome, relative);
-                }
+        let mut rows: Vec<_> =
+            cutoffs.iter().zip(traits.iter_mut().zip(inputs.rows_mut()).zip(targets)).collect();
+        cutoffs::visit_origins(adjuster, pool, &mut rows, progress, |slots, cutoff, origin| {
+            let ((traits, (features, directions)), (outcome, relative)) = slots;
+            if origin.approach.is_corrected() {
+                let path = origin.path(layout.horizon);
+                layout.describe(origin, &path, features, directions);
+                traits.record(
+                    &layout,
+                    origin,
+                    &path,
+                    &pool[cutoff.series].values[origin.length()..],
+                    outcome,
+                    relative,
+                );
             }
-            workers.advance(share * rows.len() as f64 / count as f64);
-            Ok(())
         })?;
         let mut samples = Self { layout, inputs, cutoffs, traits, outcomes };
         samples.balance(&relative);
@@ -113,11 +114,6 @@ impl Samples {
             .collect()
     }
 
-    /// Numbers the windows of held-back values that share no target: one for each series and horizon.
-    pub fn window(&self, row: usize) -> (usize, usize) {
-        (self.cutoffs[row].series, (self.cutoffs[row].remaining - 1) / self.layout.horizon)
-    }
-
     #[inline(always)]
     pub fn targets(&self, row: usize) -> &[f32] {
         &self.outcomes[2 * row * self.layout.steps..][..self.layout.steps]
@@ -129,8 +125,13 @@ impl Samples {
     }
 
     /// The weighted error of a row's `correction`: absolute, or squared for intermittent demand.
+    /// A step whose correction is NaN is left out.
     pub fn loss(&self, row: usize, correction: impl Iterator<Item = f32>) -> f64 {
-        let errors = self.targets(row).iter().zip(correction).map(|(target, correction)| target - correction);
+        let errors = self
+            .targets(row)
+            .iter()
+            .zip(correction)
+            .map(|(target, correction)| if correction.is_nan() { 0.0 } else { target - correction });
         let penalty = |error: f32, growth: &f64| {
             if self.traits[row].intermittent { 0.5 * error * error * *growth as f32 } else { error.abs() }
         };
@@ -151,21 +152,23 @@ impl Traits {
         layout: &Layout,
         origin: &Origin,
         path: &[f64],
-        (series, length): (&Prepared, usize),
+        future: &[f64],
         outcome: &mut [f32],
         relative: &mut [f32],
     ) {
         self.intermittent = origin.approach == Approach::Intermittent;
         self.error_growth = ErrorGrowth::new(origin);
         let scaled_weight =
-            (origin.scale / origin.naive_error.max(origin.scale / MASE_WEIGHTS.1)).max(MASE_WEIGHTS.0);
+            (origin.scale / origin.naive_error().max(origin.scale / MASE_WEIGHTS.1)).max(MASE_WEIGHTS.0);
         let (targets, weights) = outcome.split_at_mut(layout.steps);
         for (step, (actual, backbone)) in
-            series.values[length..].iter().zip(path).enumerate().filter(|(_, pair)| !pair.0.is_nan())
+            future.iter().zip(path).enumerate().filter(|(_, pair)| !pair.0.is_nan())
         {
-            let effects = origin.adjustment.at(length + step);
-            let (actual, forecast) = (effects.regressors.remove(*actual), effects.season.restore(*backbone));
-            let unit = effects.season.factor * layout.growth[step];
+            let (actual, t) = (*actual, origin.length() + step);
+            let (forecast, unit) = (
+                origin.adjustment.restore(*backbone, t),
+                origin.adjustment.gain(*backbone, t) * layout.growth[step],
+            );
             targets[step] =
                 ((actual - forecast) / (unit * origin.scale)).clamp(-MAX_TARGET, MAX_TARGET) as f32;
             weights[step] = (unit * scaled_weight) as f32;

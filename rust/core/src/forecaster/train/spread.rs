@@ -1,9 +1,11 @@
 //! Trains the spread of the intervals, and calibrates it.
 
+use super::budget::thinned;
 use super::cutoffs::Split;
 use super::samples::Samples;
 use super::trainer::{Objective, TRAINING_BATCH, Trainer, by_importance};
 use crate::Result;
+use crate::forecaster::correctors::blend::Blend;
 use crate::forecaster::distribution::intervals::{OUTPUTS, TERMS, basis, outputs, positions, sides};
 use crate::forecaster::distribution::{Calibration, Intervals};
 use crate::nn::Network;
@@ -20,6 +22,9 @@ const RATES: (f32, f32) = (5e-3, 1e-3);
 /// One held-back period may be calm or wild for every series at once, so this many earlier errors for each
 /// hundred of its own steady it.
 const EARLIER_PERCENT: usize = 70;
+const MAX_ROWS: usize = 16_000;
+/// The held-back windows that the network needs.
+const MIN_WINDOWS: usize = 48;
 
 /// Errors that are left after correction, in units of the scale.
 pub struct Errors<'a> {
@@ -75,12 +80,7 @@ impl Objective for Errors<'_> {
 }
 
 /// Learns the spread from `training`, if any, and calibrates it mainly on `unseen`.
-pub fn fit(
-    mut training: Option<Errors>,
-    unseen: &Errors,
-    mut rng: Rng,
-    workers: &Workers,
-) -> Result<Intervals> {
+fn fit(mut training: Option<Errors>, unseen: &Errors, mut rng: Rng, workers: &Workers) -> Result<Intervals> {
     let samples = unseen.samples;
     let mut network = None;
     if let Some(errors) = &mut training {
@@ -91,7 +91,11 @@ pub fn fit(
         network = Some(trainer.average);
     }
     let recent = training.as_ref().map_or(Vec::new(), |errors| {
-        by_importance(samples, errors.rows, unseen.rows.len() * EARLIER_PERCENT / 100)
+        by_importance(
+            errors.rows,
+            |row| samples.cutoffs[row].importance,
+            unseen.rows.len() * EARLIER_PERCENT / 100,
+        )
     });
     let sources = [(unseen, unseen.rows), (training.as_ref().unwrap_or(unseen), &recent)];
     let sources =
@@ -118,4 +122,27 @@ pub fn fit(
         Calibration::new(&scores, independent, intermittent)
     });
     Ok(Intervals { network, calibrations })
+}
+
+/// The intervals around the backbone with `blend`, which has not seen the targets of the rows `held_back`.
+pub fn calibrate(
+    samples: &Samples,
+    blend: &Blend,
+    held_back: &[usize],
+    seed: u64,
+    workers: &Workers,
+) -> Result<Intervals> {
+    let errors = |split, rows| {
+        let intermittent = |row: usize| samples.traits[row].intermittent;
+        let blended = blend.correct(&samples.layout, &samples.inputs, rows, intermittent);
+        Errors::new(samples, split, rows, blended.corrections)
+    };
+    let (rng, window) = (Rng::new(seed, 0), |row: usize| samples.cutoffs[row].window(samples.layout.horizon));
+    if held_back.chunk_by(|&a, &b| window(a) == window(b)).count() < MIN_WINDOWS {
+        // So little data earns little correction, and the backbone's errors are out of sample at every origin.
+        let rows = thinned(samples.rows(Split::All), MAX_ROWS);
+        return fit(None, &errors(Split::All, &rows), rng, workers);
+    }
+    let early = thinned(samples.rows(Split::Training), MAX_ROWS);
+    fit(Some(errors(Split::Training, &early)), &errors(Split::Validation, held_back), rng, workers)
 }

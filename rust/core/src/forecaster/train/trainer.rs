@@ -20,11 +20,11 @@ pub trait Objective {
 }
 
 /// `count` rows, each as often as its importance asks, in their order.
-pub fn by_importance(samples: &Samples, rows: &[usize], count: usize) -> Vec<usize> {
-    let stride = rows.iter().map(|&row| samples.cutoffs[row].importance).sum::<f64>() / count as f64;
+pub fn by_importance(rows: &[usize], importance: impl Fn(usize) -> f64, count: usize) -> Vec<usize> {
+    let stride = rows.iter().map(|&row| importance(row)).sum::<f64>() / count as f64;
     let (mut drawn, mut credit) = (Vec::with_capacity(count), 0.5);
     for &row in rows {
-        credit += samples.cutoffs[row].importance / stride;
+        credit += importance(row) / stride;
         drawn.extend(std::iter::repeat_n(row, credit as usize));
         credit = credit.fract();
     }
@@ -44,8 +44,10 @@ pub struct Trainer<'a> {
 impl<'a> Trainer<'a> {
     pub fn new(network: Network, samples: &'a Samples, rows: &[usize]) -> Self {
         let optimiser = AdamW::new(network.parameters.len(), WEIGHT_DECAY);
-        let (urn, pass) =
-            (by_importance(samples, rows, URN_SIZE * rows.len()), Pass::new(&network.shape, TRAINING_BATCH));
+        let (urn, pass) = (
+            by_importance(rows, |row| samples.cutoffs[row].importance, URN_SIZE * rows.len()),
+            Pass::new(&network.shape, TRAINING_BATCH),
+        );
         Self { samples, urn, average: network.clone(), network, pass, optimiser }
     }
 

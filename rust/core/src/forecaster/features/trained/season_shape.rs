@@ -15,9 +15,10 @@ fn points(sizes: &Sizes) -> usize {
 }
 
 fn write(view: &View, row: &mut Row) {
-    let season = |step: usize| view.origin.adjustment.season.at(step as isize);
-    let swing = |step: usize| ((season(step).factor - 1.0) * view.path[step] + season(step).addend) / view.origin.scale;
+    let (origin, transform) = (view.origin, view.origin.adjustment.transform);
+    let season = |step: usize| f64::from(origin.adjustment.at(origin.length() + step).season());
+    let swing = |step: usize| (transform.shift(view.path[step], season(step)) - view.path[step]) / origin.scale;
     let (span, points) = (view.sizes.horizon.min(view.sizes.periods.first().copied().unwrap_or(1)), points(view.sizes));
     row.values((0..points).map(|point| WEIGHT * swing(point * span / points)));
-    row.direction(|step| WEIGHT * swing(step) / season(step).factor.max(LEAST_FACTOR));
+    row.direction(|step| WEIGHT * swing(step) / transform.gain(view.path[step], season(step)).max(LEAST_FACTOR));
 }

@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::BLOCKS;
 use super::row::{Block, Count, Row, Sizes, View};
-use super::{BLOCKS, find_blocks};
+use crate::forecaster::features::{find_blocks, squash};
 use crate::forecaster::origin::Origin;
 use crate::nn::Table;
 use crate::simd::Real;
-use crate::stats::{mean, tail};
 use crate::{Result, ensure};
 
 /// Steps are stored in groups of this many.
@@ -92,25 +92,19 @@ impl Layout {
 
     /// Writes the features and the directions of an origin whose backbone forecasts `path`.
     pub fn describe(&self, origin: &Origin, path: &[f64], features: &mut [f32], directions: &mut [f32]) {
-        let level = mean(origin.used_fits().iter().map(|fit| fit.level));
+        let level = origin.level();
         let lookback = (LOOKBACK.0 * self.sizes.periods.last().unwrap_or(&0)).max(LOOKBACK.1);
         let z: Vec<f64> =
-            tail(&origin.adjusted, lookback).iter().map(|value| (value - level) / origin.scale).collect();
+            origin.adjusted(lookback).iter().map(|value| (value - level) / origin.scale).collect();
         let view = View { sizes: &self.sizes, origin, path, level, z: &z };
         let growth = &self.growth[..self.horizon];
         let mut row =
             Row { growth, features: features.iter_mut(), directions: directions.chunks_mut(self.steps) };
         self.blocks.iter().for_each(|block| (block.write)(&view, &mut row));
         debug_assert!(row.features.len() == 1 && row.directions.len() == 0);
-        features.iter_mut().for_each(|value| *value = squash(*value));
+        squash(features);
         features[self.features - 1] = 1.0;
     }
-}
-
-/// Close to asinh, from square roots alone so that it vectorises. It is bounded, also for NaN.
-fn squash(value: f32) -> f32 {
-    let size = value.abs().min(300.0);
-    (8.0 * ((size + (1.0 + size * size).sqrt()).sqrt().sqrt().sqrt() - 1.0)).copysign(value)
 }
 
 /// What a corrector reads, a row for each origin.
@@ -135,13 +129,6 @@ impl Inputs {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn squashing_is_odd_bounded_and_keeps_small_values() {
-        assert!((squash(0.1) - 0.1).abs() < 1e-3);
-        assert_eq!(squash(-5.0), -squash(5.0));
-        assert_eq!(squash(f32::INFINITY), squash(f32::NAN).abs());
-    }
 
     #[test]
     fn the_window_is_whole_seasons() {

@@ -1,5 +1,7 @@
 //! The trained forecaster, on flat arrays.
 
+mod inputs;
+
 use std::collections::BTreeMap;
 
 use esrnn_core::forecaster::{self, Components, Report, Request, Series, Settings, Stored};
@@ -10,6 +12,7 @@ use pyo3::types::PyDict;
 
 use crate::call::{Call, OrRaise};
 use crate::convert::Rows;
+use inputs::Inputs;
 
 type Tensors<'py> = BTreeMap<String, Bound<'py, PyArray1<f32>>>;
 
@@ -30,17 +33,6 @@ fn check_settings(settings: &str) -> PyResult<()> {
 #[pyfunction]
 fn series_statuses<'py>(py: Python<'py>, series: Rows) -> Bound<'py, PyArray1<i64>> {
     PyArray1::from_iter(py, series.slices().into_iter().map(|values| Series::new(values).status() as i64))
-}
-
-/// Pairs each series with its flattened rows of regressors, and counts the work in values.
-fn pair<'a>(values: &'a Rows, regressors: Option<&'a Rows>) -> (Vec<Series<'a>>, usize) {
-    let mut series: Vec<_> = values.slices().into_iter().map(Series::new).collect();
-    series
-        .iter_mut()
-        .zip(regressors.map(Rows::slices).unwrap_or_default())
-        .for_each(|(one, rows)| one.regressors = rows);
-    let size = series.iter().map(|one| 20 + one.values.len() + one.regressors.len()).sum();
-    (series, size)
 }
 
 /// Adds a column for each fact of the reports. A method is an index into `method_names`.
@@ -88,12 +80,11 @@ impl Model {
     fn fit(
         py: Python<'_>,
         settings: &str,
-        series: Rows,
-        regressors: Option<Rows>,
+        inputs: Inputs,
         threads: Option<usize>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<Self> {
-        let (settings, (series, size)) = (parse_settings(settings)?, pair(&series, regressors.as_ref()));
+        let (settings, (series, size)) = (parse_settings(settings)?, inputs.series());
         // Training reads each value at many origins.
         let size = size * 100 * settings.effort.ceil() as usize;
         let call = Call { size, threads, progress: progress.as_ref() };
@@ -105,17 +96,22 @@ impl Model {
     fn predict<'py>(
         &self,
         py: Python<'py>,
-        series: Rows,
-        regressors: Option<Rows>,
+        inputs: Inputs,
+        horizon: usize,
         quantiles: Vec<f64>,
         components: bool,
         threads: Option<usize>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let ((series, size), horizon) = (pair(&series, regressors.as_ref()), self.0.settings().horizon);
-        let call = Call { size: size + series.len() * horizon, threads, progress: progress.as_ref() };
-        let result =
-            call.run(py, |workers| self.0.predict(&series, &Request { quantiles, components }, workers))?;
+        let (series, size) = inputs.series();
+        let call = Call {
+            size: size + 50 * series.len().saturating_mul(horizon),
+            threads,
+            progress: progress.as_ref(),
+        };
+        let result = call.run(py, |workers| {
+            self.0.predict(&series, &Request { horizon: Some(horizon), quantiles, components }, workers)
+        })?;
         let table = |values| PyArray1::from_vec(py, values).reshape([series.len(), horizon]);
         let (named, parts) = (PyDict::new(py), PyDict::new(py));
         if let Some(Components { backbone, season, correction, regressors }) = result.components {
@@ -139,11 +135,10 @@ impl Model {
     fn fitted_values<'py>(
         &self,
         py: Python<'py>,
-        series: Rows,
-        regressors: Option<Rows>,
+        inputs: Inputs,
         threads: Option<usize>,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let (series, size) = pair(&series, regressors.as_ref());
+        let (series, size) = inputs.series();
         let values = Call { size, threads, progress: None }
             .run(py, |workers| self.0.fitted_values(&series, workers))?;
         Ok(PyArray1::from_vec(py, values))

@@ -16,8 +16,9 @@ fn write(view: &View, row: &mut Row) {
     row.values(holt_weights.into_iter().chain(damped_weights).chain([theta_weight]).chain(errors));
 
     let height = (view.height() + 0.5).min(500.0).ln() - 2.5;
-    let length = (origin.adjusted.len() as f64).ln() - 4.0;
-    let seasonal_strength = 2.0 * origin.adjustment.season.strength;
+    let longest = (6 * view.sizes.periods.last().unwrap_or(&0)).max(512);
+    let length = (origin.recent.len().min(longest) as f64).ln() - 4.0;
+    let seasonal_strength = 2.0 * f64::from(origin.adjustment.strength);
     let intermittent = if origin.approach == Approach::Intermittent { 2.0 } else { 0.0 };
     row.values([height, length, seasonal_strength, intermittent]);
 

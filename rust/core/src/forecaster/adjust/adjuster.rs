@@ -1,0 +1,416 @@
+//! Makes the adjustment of one series.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::design::Design;
+use super::filter::Sparse;
+use super::outliers::Screen;
+use super::panel::{Borrowed, Panel, amplitude};
+use super::profile::Profile;
+use super::regression::Problem;
+use super::remainder::Remainder;
+use super::terms::{Basis, Component, Cycle, Steps, Term};
+use super::transform::Transform;
+use super::{Adjustment, Effects, rows};
+use crate::forecaster::input::{Moment, Prepared, Regressor, Resolution, Scaled};
+use crate::forecaster::settings::Settings;
+use crate::stats::mean;
+
+/// With fewer known values a series only borrows.
+const LEAST_ROWS: usize = 5;
+/// Curves and carryover need this many.
+const LEAST_ROWS_FOR_CURVES: usize = 30;
+/// The share of a cycle that a series must span for terms of its own.
+const LEAST_CYCLES: f64 = 0.95;
+/// A longer series with under this share of the panel's noise in all its variation is not like the others.
+const UNLIKE: f32 = 0.05;
+/// A series with fewer values than this borrows some of its level.
+const SHORT: usize = 24;
+
+/// What a fit settles about the adjustment of every series.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Setup {
+    /// The seasonal periods, shortest first: those given and those detected.
+    pub periods: Vec<usize>,
+    pub regressors: Vec<Regressor>,
+    pub panel: Panel,
+}
+
+pub struct Adjuster<'a> {
+    pub settings: &'a Settings,
+    pub setup: &'a Setup,
+    pub design: Design,
+    /// For each term.
+    borrowed: Vec<Option<&'a Borrowed>>,
+}
+
+/// The regression of one series.
+pub struct Estimate {
+    pub transform: Transform,
+    /// The recent steps that it read. The last is known.
+    pub recent: Range<usize>,
+    pub regressors: Vec<Scaled>,
+    /// For each column: what the panel expects, the posterior, and how far the data decided it.
+    pub expected: Vec<f32>,
+    pub coefficients: Vec<f32>,
+    pub determined: Vec<f32>,
+    /// For each term, its prior variance.
+    pub variances: Vec<f32>,
+    /// The variance of the noise; `None` if there was no regression.
+    pub noise: Option<f32>,
+}
+
+impl Estimate {
+    /// What 1 of a term's columns is, in the unit that series share.
+    pub fn unit(&self, term: &Term) -> f32 {
+        term.basis.regressor().map_or(1.0, |index| self.regressors[index].unit)
+    }
+
+    fn steps<'a>(&'a self, series: &'a Prepared, moments: &'a [Moment]) -> Steps<'a> {
+        Steps {
+            moments,
+            holidays: series.holidays,
+            events: &series.events,
+            regressors: &self.regressors,
+            origin: self.recent.end,
+        }
+    }
+}
+
+impl<'a> Adjuster<'a> {
+    pub fn new(settings: &'a Settings, setup: &'a Setup) -> Self {
+        let design = Design::new(settings, &setup.periods, &setup.regressors);
+        let find = |term: &Term| {
+            setup
+                .panel
+                .terms
+                .get(&term.basis.name())
+                .filter(|borrowed| borrowed.mean.len() == term.columns.len())
+        };
+        let borrowed = design.terms.iter().map(find).collect();
+        Self { settings, setup, design, borrowed }
+    }
+
+    pub fn first_period(&self) -> usize {
+        self.setup.periods.first().copied().unwrap_or(1)
+    }
+
+    /// Whether a history of these steps and this many values can tell a term.
+    fn can_tell(&self, basis: Basis, span: usize, count: usize) -> bool {
+        let (year, days) = (self.settings.frequency.steps_a_year(), self.settings.frequency.days());
+        let cycle = match basis {
+            Basis::Harmonics(Cycle::Steps(period)) | Basis::Knots(Cycle::Steps(period), _) => period as f64,
+            Basis::Harmonics(Cycle::Year)
+            | Basis::Knots(Cycle::Year, _)
+            | Basis::WeekendByYear
+            | Basis::TradingDays => year,
+            Basis::Harmonics(Cycle::Month) => year / 4.0,
+            Basis::Weekday | Basis::DayOffShape(_) => 7.0 / days,
+            Basis::Hinges(_) | Basis::Carryover(_) | Basis::ByTimeOfDay(..) => {
+                return count >= LEAST_ROWS_FOR_CURVES;
+            }
+            _ => 0.0,
+        };
+        count >= LEAST_ROWS && span as f64 >= LEAST_CYCLES * cycle
+    }
+
+    /// Regresses the first `length` values. The regressors are scaled over `wanted` too.
+    pub fn estimate(
+        &self,
+        series: &Prepared,
+        length: usize,
+        wanted: Range<usize>,
+        all_passes: bool,
+    ) -> Estimate {
+        let (design, recent) = (&self.design, series.recent(length, self.design.memory));
+        let has_rare_effects =
+            series.holidays.is_some() || !series.events.is_empty() || !self.setup.regressors.is_empty();
+        let is_cut = recent.end - recent.start + 1 >= design.memory && has_rare_effects;
+        let oldest =
+            if is_cut { recent.end.saturating_sub(rows::MAX_AGE).min(recent.start) } else { recent.start };
+        let scale = |(column, &kind): (usize, &Regressor)| {
+            Scaled::new(
+                kind,
+                series,
+                column,
+                oldest.min(wanted.start)..wanted.end.max(length),
+                oldest..recent.end,
+                design.carry,
+            )
+        };
+        let may_have_floor = self.settings.nonnegative != Some(false);
+        let mut estimate = Estimate {
+            transform: Transform::new(&series.values[recent.clone()], self.first_period(), may_have_floor),
+            recent: recent.clone(),
+            regressors: self.setup.regressors.iter().enumerate().map(scale).collect(),
+            expected: vec![0.0; design.width],
+            coefficients: vec![0.0; design.width],
+            determined: vec![0.0; design.width],
+            variances: vec![0.0; design.terms.len()],
+            noise: None,
+        };
+        if design.width > 0 {
+            let times = rows::choose(
+                series,
+                &self.setup.regressors,
+                &estimate.regressors,
+                oldest..recent.start,
+                recent,
+            );
+            self.regress(series, &times, &mut estimate, all_passes);
+        }
+        estimate
+    }
+
+    /// Sets what the panel expects of a series, and takes that out of its `targets`.
+    fn borrow(&self, series: &Prepared, moments: &[Moment], estimate: &mut Estimate, targets: &mut [f32]) {
+        let design = &self.design;
+        for (term, borrowed) in design.terms.iter().zip(&self.borrowed) {
+            let (expected, unit) =
+                (borrowed.map(|borrowed| borrowed.expected(series.statics)), estimate.unit(term));
+            let slots = estimate.expected[term.columns.clone()].iter_mut();
+            slots.zip(expected.unwrap_or_default()).for_each(|(slot, value)| *slot = value * unit);
+        }
+        let steps = estimate.steps(series, moments);
+        let mut season = vec![0.0; targets.len()];
+        for term in design
+            .terms
+            .iter()
+            .filter(|term| estimate.expected[term.columns.clone()].iter().any(|value| *value != 0.0))
+        {
+            let (expected, sums) = (
+                &estimate.expected[term.columns.clone()],
+                if term.basis.is_seasonal() { &mut season[..] } else { &mut *targets },
+            );
+            term.basis.visit(&steps, |row, column, x| sums[row] -= expected[column] * x);
+        }
+        let amplitude = amplitude(&season, targets, self.setup.panel.noise.unwrap_or(0.0));
+        targets.iter_mut().zip(season).for_each(|(target, season)| *target += amplitude * season);
+        for term in design.terms.iter().filter(|term| term.basis.is_seasonal()) {
+            estimate.expected[term.columns.clone()].iter_mut().for_each(|value| *value *= amplitude);
+        }
+        estimate.coefficients.clone_from(&estimate.expected);
+    }
+
+    fn regress(&self, series: &Prepared, times: &[usize], estimate: &mut Estimate, all_passes: bool) {
+        let (design, raw) = (&self.design, times.iter().map(|&t| series.values[t]).collect::<Vec<_>>());
+        let (mut targets, moments) =
+            (estimate.transform.apply_all(&raw), series.axis.moments(times.iter().copied()));
+        let variation = targets.iter().map(|value| value.abs()).sum::<f32>() / targets.len() as f32;
+        let panel_noise = self.setup.panel.noise;
+        let is_alike =
+            variation > 0.0 && (times.len() < SHORT || variation > UNLIKE * panel_noise.unwrap_or(0.0));
+        if is_alike {
+            self.borrow(series, &moments, estimate, &mut targets);
+        }
+
+        // Only the columns that this history has entries in are solved for.
+        let (steps, span) = (estimate.steps(series, &moments), estimate.recent.len());
+        let (mut triplets, mut columns, mut terms, mut told) =
+            (Vec::with_capacity(8 * times.len()), Vec::new(), Vec::new(), Vec::new());
+        let (mut places, mut marked) = (vec![u32::MAX; design.width], vec![false; times.len()]);
+        for (index, term) in design.terms.iter().enumerate() {
+            let (can_tell, first) = (self.can_tell(term.basis, span, times.len()), columns.len());
+            let places = &mut places[term.columns.clone()];
+            let marks = term.basis.marks_rows();
+            if can_tell {
+                term.basis.visit(&steps, |row, column, x| {
+                    if places[column] == u32::MAX {
+                        places[column] = columns.len() as u32;
+                        columns.push(term.columns.start + column);
+                    }
+                    marked[row] |= marks;
+                    triplets.push((row as u32, places[column], x));
+                });
+            }
+            if columns.len() > first {
+                terms.push(Term { basis: term.basis, columns: first..columns.len() });
+                told.push(index);
+            }
+        }
+        let panel_variance = |&index: &usize| {
+            let variance = self.borrowed[index].filter(|_| is_alike)?.variance?;
+            Some(f64::from(variance) * f64::from(estimate.unit(&design.terms[index])).powi(2))
+        };
+        let problem = Problem {
+            columns: Sparse::new(times.len(), &triplets),
+            terms: &terms,
+            targets: &targets,
+            raw: &raw,
+            times,
+            panel_variances: &told.iter().map(panel_variance).collect::<Vec<_>>(),
+            panel_noise,
+            marked: &marked,
+            scales: design.scales,
+        };
+        let Some(solution) = (variation > 0.0).then(|| problem.solve(all_passes)).flatten() else { return };
+        for (place, &column) in columns.iter().enumerate() {
+            estimate.coefficients[column] += solution.coefficients[place] as f32;
+            estimate.determined[column] = solution.determined[place] as f32;
+        }
+        told.iter()
+            .zip(solution.variances)
+            .for_each(|(&index, variance)| estimate.variances[index] = variance as f32);
+        estimate.noise = Some(solution.noise as f32);
+    }
+
+    /// The effects of the terms at each moment.
+    fn effects(&self, series: &Prepared, estimate: &Estimate, moments: &[Moment]) -> Vec<Effects> {
+        let (steps, is_dated) =
+            (estimate.steps(series, moments), self.settings.frequency.resolution() != Resolution::Undated);
+        let blank = |moment: &Moment| Effects {
+            is_weekend: is_dated && moment.days == 1 && moment.is_weekend(),
+            is_holiday: moment.days <= 7
+                && series.holidays.is_some_and(|holidays| {
+                    (0..moment.days).any(|day| holidays.name(i64::from(moment.day) + i64::from(day)) > 0)
+                }),
+            ..Effects::default()
+        };
+        let mut effects: Vec<Effects> = moments.iter().map(blank).collect();
+        for (term, &variance) in self.design.terms.iter().zip(&estimate.variances) {
+            let (coefficients, determined) =
+                (&estimate.coefficients[term.columns.clone()], &estimate.determined[term.columns.clone()]);
+            match term.basis.component().filter(|_| coefficients.iter().any(|value| *value != 0.0)) {
+                None => {}
+                Some(part @ (Component::Cycles | Component::Calendar)) => {
+                    term.basis.visit(&steps, |row, column, x| {
+                        effects[row].parts[part as usize] += coefficients[column] * x
+                    });
+                }
+                Some(part) => term.basis.visit(&steps, |row, column, x| {
+                    effects[row].parts[part as usize] += coefficients[column] * x;
+                    effects[row].uncertainty += variance * (1.0 - determined[column]) * x * x;
+                }),
+            }
+        }
+        effects
+    }
+
+    /// The logarithm of a series' recent level, with its regressors at the panel's usual values; and how many
+    /// values tell it. `None` unless the level is well above zero.
+    pub fn log_level(&self, series: &Prepared, estimate: &Estimate) -> Option<(f32, usize)> {
+        let steps = estimate.recent.end.saturating_sub(SHORT).max(estimate.recent.start)..estimate.recent.end;
+        let effects = self.effects(series, estimate, &series.axis.moments(steps.clone()));
+        let known = series.values[steps].iter().zip(effects).filter(|(value, _)| !value.is_nan());
+        let residuals: Vec<f64> = known
+            .map(|(&value, effects)| estimate.transform.apply(value) - f64::from(effects.total()))
+            .collect();
+        let level = mean(residuals.iter().copied());
+        (estimate.transform.has_floor && level - estimate.transform.floor() > 1.0).then_some(())?;
+        let offset = |(term, borrowed): (&Term, &Option<&Borrowed>)| match term.basis {
+            Basis::Linear(index) => {
+                borrowed.map(|borrowed| Basis::slope(borrowed.mean[0]) * estimate.regressors[index].offset)
+            }
+            _ => None,
+        };
+        let offsets: f32 = self.design.terms.iter().zip(&self.borrowed).filter_map(offset).sum();
+        let log_level = (estimate.transform.invert(level).ln() + series.unit.ln()) as f32 - offsets;
+        log_level.is_finite().then_some((log_level, residuals.len()))
+    }
+
+    /// The variance of the noise of a series that has no terms.
+    pub fn plain_noise(&self, series: &Prepared, estimate: &Estimate) -> Option<f32> {
+        let raw: Vec<f64> =
+            series.values[estimate.recent.clone()].iter().copied().filter(|value| !value.is_nan()).collect();
+        (self.design.width == 0 && raw.len() >= LEAST_ROWS)
+            .then(|| Screen::new(&estimate.transform.apply_all(&raw), &raw).noise.powi(2))
+    }
+
+    /// How far the level of a short series moves toward that of its like.
+    fn level_shift(&self, series: &Prepared, estimate: &Estimate) -> Option<f32> {
+        let (panel, noise) = (
+            self.setup.panel.level.as_ref().filter(|_| estimate.recent.len() < SHORT)?,
+            self.setup.panel.noise?,
+        );
+        let (own, count) = self.log_level(series, estimate)?;
+        let (error, gap) = (noise * noise / count as f32, panel.expected(series.statics).first()? - own);
+        // A series far from its like is of another kind.
+        let variance = panel.variance?.max(gap * gap / 4.0);
+        Some(gap * error / (error + variance) * (1.0 - count as f32 / SHORT as f32))
+            .filter(|shift| shift.is_finite())
+    }
+
+    /// Adjusts by the first `length` values. The effects cover the recent ones of those, and the steps `wanted`.
+    pub fn adjust(&self, series: &Prepared, length: usize, wanted: Range<usize>) -> Adjustment {
+        let estimate = self.estimate(series, length, wanted.clone(), true);
+        let (recent, first) = (estimate.recent.clone(), estimate.recent.start.min(wanted.start));
+        let moments = series.axis.moments(first..wanted.end.max(length));
+        let mut effects = self.effects(series, &estimate, &moments);
+
+        let known: Vec<Moment> = moments[recent.start - first..recent.end - first]
+            .iter()
+            .copied()
+            .filter(|moment| !series.values[moment.t].is_nan())
+            .collect();
+        let raw: Vec<f64> = known.iter().map(|moment| series.values[moment.t]).collect();
+        let transformed = estimate.transform.apply_all(&raw);
+        let residuals = known
+            .iter()
+            .zip(&transformed)
+            .map(|(moment, value)| value - effects[moment.t - first].total())
+            .collect();
+        let mut remainder = Remainder::new(known, raw, residuals);
+        let mut periods: Vec<usize> =
+            self.design.cycles.iter().copied().filter(|&period| recent.len() >= period).collect();
+        let cycles = periods.iter().map(|&period| Cycle::Steps(period));
+        let dated =
+            [Cycle::Month, Cycle::Year].into_iter().filter(|_| self.design.calendar == Resolution::Daily);
+        let mut profiles: Vec<Profile> =
+            cycles.chain(dated).filter_map(|cycle| remainder.take_profile(cycle)).collect();
+        let own = self
+            .settings
+            .detect_seasons
+            .then(|| remainder.period(1))
+            .flatten()
+            .filter(|period| !periods.contains(period));
+        if let Some((period, profile)) =
+            own.and_then(|period| Some((period, remainder.take_profile(Cycle::Steps(period))?)))
+        {
+            periods.insert(periods.partition_point(|&other| other < period), period);
+            profiles.push(profile);
+        }
+        for profile in &profiles {
+            let part = profile.component() as usize;
+            effects
+                .iter_mut()
+                .zip(&moments)
+                .for_each(|(effects, moment)| effects.parts[part] += profile.at(moment));
+        }
+
+        let size = |values: &mut dyn Iterator<Item = f32>| values.map(|value| value * value).sum::<f32>();
+        let explained =
+            size(&mut transformed.iter().zip(&remainder.residuals).map(|(value, residual)| value - residual));
+        let left = remainder.screen.noise.powi(2) * transformed.len() as f32;
+        let (expected, own) = (
+            size(&mut estimate.expected.iter().copied()),
+            size(&mut estimate.coefficients.iter().zip(&estimate.expected).map(|(a, b)| a - b)),
+        );
+        Adjustment {
+            transform: estimate.transform,
+            start: recent.start,
+            first,
+            effects,
+            periods,
+            strength: explained / (explained + left + 1e-37),
+            borrowed: expected / (expected + own + 1e-37),
+            panel_noise: self.setup.panel.noise,
+            level_shift: self.level_shift(series, &estimate).unwrap_or(0.0),
+        }
+    }
+
+    /// A further period, a multiple of `base`, that a series shows.
+    pub fn further_period(&self, series: &Prepared, base: usize) -> Option<usize> {
+        /// Long enough for two cycles of the longest period that can be found.
+        const SEARCHED: usize = 4096;
+        let (length, recent) = (series.values.len(), series.recent(series.values.len(), SEARCHED));
+        let estimate = self.estimate(series, length, recent.clone(), true);
+        let known = series.axis.moments(recent.filter(|&t| !series.values[t].is_nan()));
+        let raw: Vec<f64> = known.iter().map(|moment| series.values[moment.t]).collect();
+        let pairs =
+            estimate.transform.apply_all(&raw).into_iter().zip(self.effects(series, &estimate, &known));
+        let residuals = pairs.map(|(value, effects)| value - effects.total()).collect();
+        Remainder::new(known, raw, residuals).period(base)
+    }
+}

@@ -85,7 +85,7 @@ def compare(sets, peers):
 
 
 def ablate(sets):
-    correctors, owas, times = ["none", "bias", "linear", "esn", "lstm", "auto"], [], []
+    correctors, owas, times = ["none", "bias", "linear", "esn", "lstm", "pretrained", "auto"], [], []
     for data in sets:
         judge, runs = (
             Judge(data),

@@ -35,17 +35,20 @@ def seasonal_naive(task):
 
 def ours(task, corrector):
     """Fitted once, before the first window."""
-    flagged = task.country and task.freq[0] not in "WMQ"
-    days = pd.to_datetime(list(holidays.country_holidays(task.country, years=range(1980, 2030)))) if flagged else []
-    known = task.known + ["public_holiday"] * bool(flagged)
-    model = ESRNN(task.h, task.freq, corrector=corrector, regressors=known, n_jobs=1)
-    for index, window in enumerate(task.windows):
-        history, future = (
-            part.assign(public_holiday=part.ds.dt.normalize().isin(days)) for part in (window.history, window.future)
+    model = ESRNN(
+        task.h,
+        task.freq,
+        corrector=corrector,
+        regressors=task.known,
+        holidays=task.country,
+        static=task.static,
+        n_jobs=1,
+    )
+    model.fit(task.windows[0].history)
+    for window in task.windows:
+        result = model.predict(
+            window.history, quantiles=DECILES, X_df=window.future.drop(columns="y") if task.known else None
         )
-        if index == 0:
-            model.fit(history)
-        result = model.predict(history, quantiles=DECILES, X_df=future.drop(columns="y") if known else None)
         yield result.iloc[:, -len(DECILES) :].to_numpy().reshape(-1, task.h, len(DECILES))
 
 
@@ -55,6 +58,20 @@ def measure(task, name, forecasts):
     forecasts = list(forecasts)
     seconds = time.process_time() - started
     return {"task": task.name, "model": name, **task.score(forecasts), "cpu_s": seconds}
+
+
+def steadiness(task):
+    """How far one more day moves the total of the same year ahead, over the last year of run dates."""
+    frame, year, rows = task.frame, 365, []
+    is_holiday = frame.ds.isin(
+        pd.to_datetime(list(holidays.country_holidays(task.country, years=set(frame.ds.dt.year))))
+    )
+    for country in (task.country, None):
+        model = ESRNN(year, holidays=country, n_jobs=1).fit(frame[: -2 * year])
+        paths = np.array([model.predict(frame[:end], h=year + 1)["ESRNN"] for end in range(-2 * year, -year + 1)])
+        moves = 100 * np.abs(paths[1:, :-1].sum(axis=1) / paths[:-1, 1:].sum(axis=1) - 1)
+        rows.append([country or "none", np.median(moves), moves[~is_holiday[-2 * year : -year]].max(), moves.max()])
+    table(f"One more day of {task.name}, in percent", ["holidays", "median", "most, ordinary days", "most"], rows)
 
 
 def report(figures, groups, correctors):
@@ -97,7 +114,7 @@ def report(figures, groups, correctors):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds tasks.json, peers.csv and a Parquet file for each task")
-    parser.add_argument("--correctors", nargs="+", default=["auto"])
+    parser.add_argument("--correctors", nargs="+", default=["auto", "pretrained"])
     parser.add_argument("--tasks", nargs="+", help="names or groups (default: all)")
     args = parser.parse_args()
     tasks = [
@@ -113,3 +130,6 @@ if __name__ == "__main__":
     print("Seasonal naive's figures are those that were recorded.")
     figures = pd.concat([recorded, pd.DataFrame(measured)]).pivot(index="task", columns="model")
     report(figures.loc[[task.name for task in tasks]], {task.name: task.group for task in tasks}, args.correctors)
+    for task in tasks:
+        if task.name == "us_births":
+            steadiness(task)

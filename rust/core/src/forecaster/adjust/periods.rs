@@ -14,6 +14,8 @@ const NOMINEES: usize = 2;
 /// A peak must be this many standard errors high, and the gain in twice the log-likelihood this large.
 const LEAST_PEAK: f32 = 2.0;
 const LEAST_GAIN: f32 = 16.0;
+/// With a higher kurtosis, errors are a few events and not noise.
+const SPARSE_KURTOSIS: f32 = 20.0;
 
 /// The best period that is a multiple of `base`. `residuals` has no gaps.
 pub fn strongest(residuals: &[f32], base: usize) -> Option<usize> {
@@ -76,7 +78,16 @@ fn gain(y: &[f32], error_before: f32, period: usize) -> f32 {
     let ratio = error_before / smoothing_error(&adjusted).max(1e-5 * error_before);
     // Fitting a value for each phase cuts the variance of pure noise by this ratio.
     let chance = y.len() as f32 / (y.len() - period) as f32;
-    2.0 * y.len() as f32 * (ratio.ln() - chance.ln()) - LEAST_GAIN
+    let errors = departures.iter().zip(means.iter().cycle()).map(|(value, mean)| value - mean);
+    2.0 * evidence(errors, y.len() as f32) * (ratio.ln() - chance.ln()) - LEAST_GAIN
+}
+
+/// How many values `count` errors are worth. Two of a few rare sales are often a period apart by chance.
+fn evidence(errors: impl Iterator<Item = f32>, count: f32) -> f32 {
+    let (squares, fourths) = errors
+        .fold((0.0, 0.0), |(squares, fourths), error| (squares + error * error, fourths + error.powi(4)));
+    let kurtosis = count * fourths / (squares * squares);
+    if kurtosis > SPARSE_KURTOSIS { count * 3.0 / kurtosis } else { count }
 }
 
 /// The least one-step error of simple smoothing with drift.

@@ -122,7 +122,11 @@ pub struct Origin<'a> {
 /// How many origins make one task: enough to fill the lanes, few enough to share out and to hold in memory.
 pub fn task_size(longest: usize, origins: usize, workers: &Workers) -> usize {
     const MAX_VALUES: usize = 1 << 16;
-    origins.div_ceil(4 * workers.threads()).max(16).min((MAX_VALUES / longest.max(1)).max(16)).min(512)
+    /// A task fills the drivers' lanes, unless that many origins would read more values than this.
+    const MAX_FILLED_VALUES: usize = 1 << 19;
+    let longest = longest.max(1);
+    let least = (MAX_FILLED_VALUES / longest).clamp(1, 16);
+    origins.div_ceil(4 * workers.threads()).min(MAX_VALUES / longest).clamp(least, 512)
 }
 
 /// The origins of `cuts`, with effects for `ahead` steps, but no drivers yet. Neighbours with one anchor share an adjustment.

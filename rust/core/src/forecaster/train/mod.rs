@@ -75,15 +75,14 @@ impl Model {
         let budget = Budget::new(&adjuster, &layout, pool);
         let choose =
             |origins: usize| cutoffs::choose(adjuster.first_period(), settings.horizon, pool, origins);
-        let (cutoffs, kinds) = match budget.kinds.is_empty() && self.pretrained.is_some() {
-            true => (
-                choose(budget.tuning_origins)
-                    .into_iter()
-                    .filter(|cutoff| Split::Validation.reach(cutoff) > 0)
-                    .collect(),
-                &[][..],
-            ),
-            false => (choose(budget.origins), &budget.kinds[..]),
+        let kinds = &budget.kinds;
+        let cutoffs = if kinds.is_empty() && self.pretrained.is_some() {
+            choose(budget.tuning_origins)
+                .into_iter()
+                .filter(|cutoff| Split::Validation.reach(cutoff) > 0)
+                .collect()
+        } else {
+            choose(budget.origins)
         };
         let samples = Samples::build(&adjuster, layout, pool, cutoffs, (PROGRESS.samples, workers))?;
         let mut rows = thinned(samples.rows(Split::Validation), budget.held_back_rows);

@@ -50,7 +50,7 @@ struct Case {
     point: Point,
 }
 
-/// A case, if there is one, for each cutoff. It has only targets of `split`.
+/// A case, if there is one, for each cutoff. A training cutoff gets no held-back target.
 fn cases(
     network: &Pretrained,
     adjuster: &Adjuster,

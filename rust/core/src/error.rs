@@ -31,7 +31,7 @@ pub(crate) fn room<T>(dimensions: &[usize]) -> Result<(Vec<T>, usize)> {
 }
 
 /// Zeros with these dimensions, or [`Error::TooLarge`].
-pub(crate) fn zeros<T: Clone + Default>(dimensions: &[usize]) -> Result<Vec<T>> {
+pub fn zeros<T: Clone + Default>(dimensions: &[usize]) -> Result<Vec<T>> {
     // Asking twice keeps the system's lazily zeroed pages, which threads then touch in parallel.
     let count = room::<T>(dimensions)?.1;
     Ok(vec![T::default(); count])

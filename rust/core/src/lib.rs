@@ -5,6 +5,8 @@
 //! | [`backbone`] | the frozen Holt, Damped and Theta drivers, one fit or millions |
 //! | [`residual`] | residual arithmetic and ridge regression |
 //! | [`forecaster`] | the seasonal backbone with its shared corrector and intervals |
+//! | [`hierarchy`] | sums of series, and forecasts and paths that add up |
+//! | [`baseline`] | the seasonal naive forecast, which others are judged by |
 //! | [`online`] | models that learn one event at a time, scores and calibration |
 //! | [`esn`] | echo state networks |
 //!
@@ -20,10 +22,12 @@
 #![warn(missing_docs)]
 
 pub mod backbone;
+pub mod baseline;
 pub mod error;
 pub mod esn;
 pub mod forecaster;
 pub mod grouping;
+pub mod hierarchy;
 pub mod linalg;
 mod nn;
 pub mod online;

@@ -1,5 +1,6 @@
 //! Seeded randomness, the same on every platform.
 
+use rand_distr::{Distribution, StandardNormal};
 use rand_pcg::Pcg64;
 use rand_pcg::rand_core::Rng as _;
 
@@ -35,6 +36,16 @@ impl Rng {
     /// Uniform on [−1, 1).
     pub fn signed(&mut self) -> f64 {
         2.0 * self.unit() - 1.0
+    }
+
+    /// Standard normal.
+    pub fn normal(&mut self) -> f64 {
+        StandardNormal.sample(&mut self.0)
+    }
+
+    /// Puts the values in a random order.
+    pub fn shuffle<T>(&mut self, values: &mut [T]) {
+        (1..values.len()).rev().for_each(|last| values.swap(last, self.below(last + 1)));
     }
 
     /// Uniform on 0 … `count` − 1.

@@ -119,6 +119,18 @@ pub fn quantile(values: &mut [f32], share: f32) -> f32 {
     }
 }
 
+/// The probability that a standard normal value is below `score`.
+pub fn normal_probability(score: f64) -> f64 {
+    0.5 * libm::erfc(-score * std::f64::consts::FRAC_1_SQRT_2)
+}
+
+/// The inverse of [`normal_probability`], by bisection.
+pub fn normal_score(probability: f64) -> f64 {
+    (0..56).fold(0.0, |score, halvings| {
+        score + (20.0 * 0.5_f64.powi(halvings)).copysign(probability - normal_probability(score))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,11 +1,13 @@
 //! `esrnn._core`: converts arguments, releases the GIL and maps errors. The numerics are in `esrnn-core`.
 
 mod backbone;
+mod baseline;
 mod call;
 mod convert;
 mod esn;
 mod forecaster;
 mod grouping;
+mod hierarchy;
 mod online;
 mod residual;
 mod simd;
@@ -17,7 +19,9 @@ use pyo3::prelude::*;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     backbone::register(module)?;
+    baseline::register(module)?;
     esn::register(module)?;
+    hierarchy::register(module)?;
     forecaster::register(module)?;
     online::register(module)?;
     grouping::register(module)?;

@@ -1,8 +1,11 @@
 //! Joins what the backbone and the correctors say of one series into a distribution for each step.
 
 use super::adjust::transform::Transform;
-use super::distribution::quantiles::{self, KNOTS, MEDIAN, Place};
+use super::distribution::quantiles::{self, KNOTS, MEDIAN, Place, TAIL_KNOT};
 use super::origin::{Approach, Origin};
+
+/// Up to this many times the greatest recent value is plausible, however rare sales are.
+const PLAUSIBLE: f64 = 1.5;
 
 /// Where the quantiles come from.
 pub enum Spread {
@@ -58,7 +61,7 @@ impl Point {
         match origin.approach {
             Approach::Intermittent => Self::Mean {
                 share: 1.0 / (1.0 + (SALES / origin.sales() as f64).powi(2)),
-                most: 1.5 * origin.range.1,
+                most: PLAUSIBLE * origin.range.1,
             },
             _ => Self::Median,
         }
@@ -168,19 +171,14 @@ impl StepForecast<'_> {
                     return 0.0;
                 }
                 let least = if transform.has_floor { 0.0 } else { self.floor };
-                transform.shift(transform.invert(quantile), self.shift).max(least)
+                let value = |transformed: f64| transform.shift(transform.invert(transformed), self.shift).max(least);
+                let (free, plausible) = (value(quantile), PLAUSIBLE * origin.range.1);
+                // The network's tails are those of a logarithm. Far beyond all that was seen, they would swell any mean.
+                if transform.has_floor && free > plausible && place.tail_ratio > 1.0 {
+                    return free.min(plausible.max(place.tail_ratio * value(knots[self.step][TAIL_KNOT])));
+                }
+                free
             }
         }
-    }
-
-    /// The backbone, and what the season, the correctors, and the holidays and regressors add to it.
-    pub fn components(&self) -> [f64; 4] {
-        let (origin, path) = (self.outlook.origin, self.outlook.path[self.step]);
-        let (transform, effects) =
-            (&origin.adjustment.transform, origin.adjustment.at(origin.length() + self.step));
-        let regressors = f64::from(effects.parts[3]);
-        let seasonal = transform.shift(path, f64::from(effects.total()) - regressors);
-        let plain = transform.shift(self.point, -regressors);
-        [path, seasonal - path, plain - seasonal, self.point - plain]
     }
 }

@@ -17,6 +17,8 @@ pub struct Inputs<'py> {
     events: Vec<Vec<Event>>,
     /// A row for each series.
     statics: Vec<u32>,
+    bounds: [f64; 2],
+    keys: Vec<u64>,
 }
 
 fn listed<T: numpy::Element + Copy>(array: Bound<'_, PyAny>) -> PyResult<Vec<T>> {
@@ -54,6 +56,8 @@ impl<'py> FromPyObject<'_, 'py> for Inputs<'py> {
             shared_events,
             events,
             statics: listed(given.getattr("statics")?)?,
+            bounds: given.getattr("bounds")?.extract()?,
+            keys: listed(given.getattr("keys")?)?,
         })
     }
 }
@@ -71,6 +75,8 @@ impl Inputs<'_> {
             holidays: self.calendar_of.get(index).and_then(|&calendar| self.calendars.get(calendar as usize)),
             events: [&self.shared_events, self.events.get(index).map_or(&[], Vec::as_slice)],
             statics: &self.statics[index * statics..][..statics],
+            bounds: self.bounds,
+            key: self.keys.get(index).copied().unwrap_or(0),
         };
         let series: Vec<Series> = values.into_iter().enumerate().map(one).collect();
         let size = series.iter().map(|one| 20 + one.values.len() + one.regressors.len()).sum();

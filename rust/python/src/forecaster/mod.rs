@@ -1,18 +1,20 @@
 //! The trained forecaster, on flat arrays.
 
 mod inputs;
+mod request;
 
 use std::collections::BTreeMap;
 
-use esrnn_core::forecaster::{self, Components, Report, Request, Series, Settings, Stored};
+use esrnn_core::forecaster::{self, Cause, Effect, Report, Series, Settings, Stored};
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{IntoPyDict, PyDict, PyTuple};
 
 use crate::call::{Call, OrRaise};
 use crate::convert::Rows;
 use inputs::Inputs;
+use request::Request;
 
 type Tensors<'py> = BTreeMap<String, Bound<'py, PyArray1<f32>>>;
 
@@ -31,8 +33,11 @@ fn check_settings(settings: &str) -> PyResult<()> {
 
 /// The status that each series will get.
 #[pyfunction]
-fn series_statuses<'py>(py: Python<'py>, series: Rows) -> Bound<'py, PyArray1<i64>> {
-    PyArray1::from_iter(py, series.slices().into_iter().map(|values| Series::new(values).status() as i64))
+fn series_statuses<'py>(py: Python<'py>, series: Rows, bounds: [f64; 2]) -> Bound<'py, PyArray1<i64>> {
+    PyArray1::from_iter(
+        py,
+        series.slices().into_iter().map(|values| Series { bounds, ..Series::new(values) }.status() as i64),
+    )
 }
 
 /// Adds a column for each fact of the reports. A method is an index into `method_names`.
@@ -51,7 +56,15 @@ fn add_report(named: &Bound<'_, PyDict>, reports: &[Report]) -> PyResult<()> {
         PyArray1::from_iter(py, reports.clone().map(|report| report.period as i64)),
     )?;
     named.set_item("insample_mae", PyArray1::from_iter(py, reports.clone().map(|report| report.mae)))?;
+    let limits = PyArray1::from_iter(py, reports.clone().flat_map(|report| report.limits));
+    named.set_item("limits", limits.reshape([reports.len(), 2])?)?;
+    named.set_item("is_count", PyArray1::from_iter(py, reports.clone().map(|report| report.is_count)))?;
     named.set_item("clipped", PyArray1::from_iter(py, reports.map(|report| report.clipped)))
+}
+
+/// A row of estimate, standard error and sign for each effect, end to end.
+fn effect_rows<'py>(py: Python<'py>, effects: &[Effect]) -> Bound<'py, PyArray1<f64>> {
+    PyArray1::from_iter(py, effects.iter().flat_map(|effect| [effect.mean, effect.error, effect.sign.into()]))
 }
 
 #[pyclass(frozen, module = "esrnn._core")]
@@ -91,57 +104,74 @@ impl Model {
         call.run(py, |workers| forecaster::Model::fit(settings, &series, workers)).map(Self)
     }
 
-    /// Tables of series × steps, and the columns of the report, each by name.
-    #[allow(clippy::too_many_arguments)]
+    /// Tables with a row for each series, and the columns of the report, each by name.
     fn predict<'py>(
         &self,
         py: Python<'py>,
         inputs: Inputs,
-        horizon: usize,
-        quantiles: Vec<f64>,
-        components: bool,
+        request: Request,
         threads: Option<usize>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let (series, size) = inputs.series();
-        let call = Call {
-            size: size + 50 * series.len().saturating_mul(horizon),
-            threads,
-            progress: progress.as_ref(),
+        let ((series, size), horizon, request) = (inputs.series(), request.horizon, request.for_core()?);
+        let ahead = series.len().saturating_mul(horizon).saturating_mul(request.paths.saturating_add(50));
+        let call = Call { size: size.saturating_add(ahead), threads, progress: progress.as_ref() };
+        let result = call.run(py, |workers| self.0.predict(&series, &request, workers))?;
+        let table = |values: Vec<f64>| {
+            let width = values.len() / series.len().max(1);
+            PyArray1::from_vec(py, values).reshape([series.len(), width])
         };
-        let result = call.run(py, |workers| {
-            self.0.predict(&series, &Request { horizon: Some(horizon), quantiles, components }, workers)
-        })?;
-        let table = |values| PyArray1::from_vec(py, values).reshape([series.len(), horizon]);
-        let (named, parts) = (PyDict::new(py), PyDict::new(py));
-        if let Some(Components { backbone, season, correction, regressors }) = result.components {
-            for (name, values) in [
-                ("backbone", backbone),
-                ("season", season),
-                ("correction", correction),
-                ("regressors", regressors),
-            ] {
-                parts.set_item(name, table(values)?)?;
-            }
-        }
-        named.set_item("point", table(result.point)?)?;
-        named
-            .set_item("quantiles", result.quantiles.into_iter().map(table).collect::<PyResult<Vec<_>>>()?)?;
-        named.set_item("components", parts)?;
+        let tables = |group: Vec<Vec<f64>>| group.into_iter().map(table).collect::<PyResult<Vec<_>>>();
+        let (named, own) = (PyDict::new(py), result.tables);
+        named.set_item("point", table(own.point)?)?;
+        named.set_item("quantiles", tables(own.quantiles)?)?;
+        named.set_item(
+            "components",
+            result.component_names.iter().zip(tables(own.components)?).into_py_dict(py)?,
+        )?;
+        named.set_item("moments", tables(own.moments)?)?;
+        named.set_item("totals", tables(own.totals)?)?;
+        named.set_item("paths", own.paths.map(table).transpose()?)?;
         add_report(&named, &result.reports)?;
         Ok(named)
     }
 
-    fn fitted_values<'py>(
+    /// The one-step values, and their components by name.
+    fn fitted<'py>(
+        &self,
+        py: Python<'py>,
+        inputs: Inputs,
+        breakdown: Option<String>,
+        threads: Option<usize>,
+    ) -> PyResult<Bound<'py, PyTuple>> {
+        let ((series, size), breakdown) = (inputs.series(), request::breakdown(breakdown)?);
+        let fitted = Call { size, threads, progress: None }
+            .run(py, |workers| self.0.fitted(&series, breakdown, workers))?;
+        let components =
+            fitted.components.into_iter().map(|(name, values)| (name, PyArray1::from_vec(py, values)));
+        (PyArray1::from_vec(py, fitted.values), components.into_py_dict(py)?).into_pyobject(py)
+    }
+
+    /// Each cause's kind, index and category; then their pooled effects, and each series'.
+    fn effects<'py>(
         &self,
         py: Python<'py>,
         inputs: Inputs,
         threads: Option<usize>,
-    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    ) -> PyResult<Bound<'py, PyTuple>> {
         let (series, size) = inputs.series();
-        let values = Call { size, threads, progress: None }
-            .run(py, |workers| self.0.fitted_values(&series, workers))?;
-        Ok(PyArray1::from_vec(py, values))
+        let effects =
+            Call { size, threads, progress: None }.run(py, |workers| self.0.effects(&series, workers))?;
+        let causes = effects.causes.iter().map(|cause| match *cause {
+            Cause::Holiday(name) => ("holiday", name, 0),
+            Cause::Event(name) => ("event", name, 0),
+            Cause::Flag(index) => ("flag", index, 0),
+            Cause::Category(index, code) => ("category", index, code),
+            Cause::Elasticity(index) => ("elasticity", index, 0),
+            Cause::Slope(index) => ("slope", index, 0),
+        });
+        (causes.collect::<Vec<_>>(), effect_rows(py, &effects.pooled), effect_rows(py, &effects.by_series))
+            .into_pyobject(py)
     }
 
     #[getter]
@@ -162,6 +192,7 @@ impl Model {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     crate::add_functions!(module: check_settings, series_statuses);
+    module.add("MAX_SAMPLED", forecaster::MAX_SAMPLED)?;
     module.add("POOL_SERIES", forecaster::POOL_SERIES)?;
     module.add("FORECASTER_VERSION", forecaster::FORMAT_VERSION)?;
     module.add_class::<Model>()

@@ -9,11 +9,11 @@ use super::filter::Sparse;
 use super::outliers::Screen;
 use super::panel::{Borrowed, Panel, amplitude};
 use super::profile::Profile;
-use super::regression::Problem;
+use super::regression::{Posterior, Problem};
 use super::remainder::Remainder;
 use super::terms::{Basis, Component, Cycle, Steps, Term};
 use super::transform::Transform;
-use super::{Adjustment, Effects, rows};
+use super::{Adjustment, Effects, Part, rows};
 use crate::forecaster::input::{Moment, Prepared, Regressor, Resolution, Scaled};
 use crate::forecaster::settings::Settings;
 use crate::stats::mean;
@@ -42,6 +42,8 @@ pub struct Adjuster<'a> {
     pub settings: &'a Settings,
     pub setup: &'a Setup,
     pub design: Design,
+    /// The parts that adjustments tell their effects in; none unless they are [wanted](Self::with_detail).
+    pub parts: Vec<Part>,
     /// For each term.
     borrowed: Vec<Option<&'a Borrowed>>,
 }
@@ -60,6 +62,8 @@ pub struct Estimate {
     pub variances: Vec<f32>,
     /// The variance of the noise; `None` if there was no regression.
     pub noise: Option<f32>,
+    /// The columns that were solved for, and their covariance.
+    pub posterior: Option<(Vec<usize>, Posterior)>,
 }
 
 impl Estimate {
@@ -68,7 +72,7 @@ impl Estimate {
         term.basis.regressor().map_or(1.0, |index| self.regressors[index].unit)
     }
 
-    fn steps<'a>(&'a self, series: &'a Prepared, moments: &'a [Moment]) -> Steps<'a> {
+    pub(super) fn steps<'a>(&'a self, series: &'a Prepared, moments: &'a [Moment]) -> Steps<'a> {
         Steps {
             moments,
             holidays: series.holidays,
@@ -90,7 +94,11 @@ impl<'a> Adjuster<'a> {
                 .filter(|borrowed| borrowed.mean.len() == term.columns.len())
         };
         let borrowed = design.terms.iter().map(find).collect();
-        Self { settings, setup, design, borrowed }
+        Self { settings, setup, design, parts: Vec::new(), borrowed }
+    }
+
+    pub fn with_detail(self) -> Self {
+        Self { parts: Part::all(&self.design, self.settings), ..self }
     }
 
     pub fn first_period(&self) -> usize {
@@ -150,6 +158,7 @@ impl<'a> Adjuster<'a> {
             determined: vec![0.0; design.width],
             variances: vec![0.0; design.terms.len()],
             noise: None,
+            posterior: None,
         };
         if design.width > 0 {
             let times = rows::choose(
@@ -245,7 +254,10 @@ impl<'a> Adjuster<'a> {
             marked: &marked,
             scales: design.scales,
         };
-        let Some(solution) = (variation > 0.0).then(|| problem.solve(all_passes)).flatten() else { return };
+        let Some((solution, posterior)) = (variation > 0.0).then(|| problem.solve(all_passes)).flatten()
+        else {
+            return;
+        };
         for (place, &column) in columns.iter().enumerate() {
             estimate.coefficients[column] += solution.coefficients[place] as f32;
             estimate.determined[column] = solution.determined[place] as f32;
@@ -254,10 +266,11 @@ impl<'a> Adjuster<'a> {
             .zip(solution.variances)
             .for_each(|(&index, variance)| estimate.variances[index] = variance as f32);
         estimate.noise = Some(solution.noise as f32);
+        estimate.posterior = Some((columns, posterior));
     }
 
     /// The effects of the terms at each moment.
-    fn effects(&self, series: &Prepared, estimate: &Estimate, moments: &[Moment]) -> Vec<Effects> {
+    pub(super) fn effects(&self, series: &Prepared, estimate: &Estimate, moments: &[Moment]) -> Vec<Effects> {
         let (steps, is_dated) =
             (estimate.steps(series, moments), self.settings.frequency.resolution() != Resolution::Undated);
         let blank = |moment: &Moment| Effects {
@@ -286,6 +299,29 @@ impl<'a> Adjuster<'a> {
             }
         }
         effects
+    }
+
+    /// The effects of the terms and the profiles at each moment, for each part.
+    fn detail(&self, steps: &Steps, estimate: &Estimate, profiles: &[Profile]) -> Vec<(Part, Vec<f32>)> {
+        let frequency = self.settings.frequency;
+        let of_profile = |profile: &Profile| match profile.cycle {
+            Cycle::Steps(period) if !self.design.cycles.contains(&period) => Part::OwnSeason,
+            cycle => Part::of_cycle(cycle, frequency),
+        };
+        let effects = |&part: &Part| {
+            let mut sums = vec![0.0; steps.moments.len()];
+            for term in
+                self.design.terms.iter().filter(|term| Part::of_term(term.basis, frequency) == Some(part))
+            {
+                let coefficients = &estimate.coefficients[term.columns.clone()];
+                term.basis.visit(steps, |row, column, x| sums[row] += coefficients[column] * x);
+            }
+            for profile in profiles.iter().filter(|profile| of_profile(profile) == part) {
+                sums.iter_mut().zip(steps.moments).for_each(|(sum, moment)| *sum += profile.at(moment));
+            }
+            (part, sums)
+        };
+        self.parts.iter().map(effects).collect()
     }
 
     /// The logarithm of a series' recent level, with its regressors at the panel's usual values; and how many
@@ -321,7 +357,11 @@ impl<'a> Adjuster<'a> {
     /// How far the level of a short series moves toward that of its like.
     fn level_shift(&self, series: &Prepared, estimate: &Estimate) -> Option<f32> {
         let (panel, noise) = (
-            self.setup.panel.level.as_ref().filter(|_| estimate.recent.len() < SHORT)?,
+            self.setup
+                .panel
+                .level
+                .as_ref()
+                .filter(|_| estimate.recent.len() < SHORT && !series.statics.is_empty())?,
             self.setup.panel.noise?,
         );
         let (own, count) = self.log_level(series, estimate)?;
@@ -392,6 +432,7 @@ impl<'a> Adjuster<'a> {
             start: recent.start,
             first,
             effects,
+            detail: self.detail(&estimate.steps(series, &moments), &estimate, &profiles),
             periods,
             strength: explained / (explained + left + 1e-37),
             borrowed: expected / (expected + own + 1e-37),

@@ -5,11 +5,13 @@
 //! for that, and any [period](periods) of the series' own.
 
 mod adjuster;
+pub mod contrasts;
 mod design;
 mod filter;
 pub mod levels;
 pub mod outliers;
 pub mod panel;
+mod parts;
 mod periods;
 pub mod profile;
 mod regression;
@@ -19,6 +21,7 @@ pub mod terms;
 pub mod transform;
 
 pub use adjuster::{Adjuster, Estimate, Setup};
+pub use parts::Part;
 use terms::Component;
 use transform::Transform;
 
@@ -53,6 +56,8 @@ pub struct Adjustment {
     /// The step at which `effects` start.
     pub first: usize,
     pub effects: Vec<Effects>,
+    /// The same by each of the adjuster's parts, if it has any.
+    pub detail: Vec<(Part, Vec<f32>)>,
     /// The periods that it found or was given, and has seen a whole cycle of; shortest first.
     pub periods: Vec<usize>,
     /// The share of the variation about the level that seasons, holidays and regressors explain.

@@ -58,6 +58,21 @@ pub struct Solution {
     pub noise: f64,
 }
 
+/// The covariance of the coefficients.
+pub struct Posterior {
+    precision: Cholesky,
+    scale: f64,
+}
+
+impl Posterior {
+    /// That of the coefficients' sum with these weights.
+    pub fn variance(&self, weights: &[f64]) -> f64 {
+        let mut solved = weights.to_vec();
+        self.precision.solve(&mut solved);
+        self.scale * crate::stats::dot(weights, &solved)
+    }
+}
+
 impl Problem<'_> {
     /// The filter under which outliers among `residuals` count little, and steps in them are free.
     fn filter(&self, residuals: &[f32], recency: &[f32], threshold: f32, is_first: bool) -> Filter {
@@ -111,7 +126,7 @@ impl Problem<'_> {
     }
 
     /// Needs two rows. Without `all_passes`, only the first is made. `None` if the equations cannot be solved.
-    pub fn solve(&self, all_passes: bool) -> Option<Solution> {
+    pub fn solve(&self, all_passes: bool) -> Option<(Solution, Posterior)> {
         let (width, end) = (self.terms.last()?.columns.end, *self.times.last()?);
         let (stride, serial) = (f32::padded(width), Workers::new(Some(1)));
         // Close to halving with each half-life, without a power for each row.
@@ -122,6 +137,7 @@ impl Problem<'_> {
         let mut residuals = self.targets.to_vec();
         let mut solution =
             Solution { coefficients: vec![], determined: vec![0.0; width], variances: vec![], noise: 0.0 };
+        let mut posterior = None;
         let passes = &PASSES[..if all_passes { PASSES.len() } else { 1 }];
         for (pass, &(threshold, updates)) in passes.iter().enumerate() {
             let before = residuals.clone();
@@ -161,6 +177,7 @@ impl Problem<'_> {
                     .map(|(penalty, inverse)| (1.0 - penalty * inverse).max(0.0))
                     .collect();
                 residuals = self.residuals(&solution.coefficients);
+                posterior = Some(Posterior { precision: factor, scale: inflation * noise });
             }
             let changes = || residuals.iter().zip(&before).map(|(now, before)| now - before);
             let moved =
@@ -172,7 +189,7 @@ impl Problem<'_> {
                 break;
             }
         }
-        residuals.iter().all(|residual| residual.is_finite()).then_some(solution)
+        residuals.iter().all(|residual| residual.is_finite()).then_some((solution, posterior?))
     }
 
     /// MacKay's update of each term's prior variance.
@@ -221,7 +238,7 @@ mod tests {
             panel_noise: None,
             scales: TimeScales { half_life: 1000.0, old_weight: 0.1, alpha: 0.3 },
         };
-        let coefficients = problem.solve(true).unwrap().coefficients;
+        let coefficients = problem.solve(true).unwrap().0.coefficients;
         assert!((coefficients[0] - 0.5).abs() < 0.03 && coefficients[1].abs() < 0.01, "{coefficients:?}");
     }
 }

@@ -5,6 +5,10 @@ pub const MEDIAN: usize = KNOTS / 2;
 pub const PROBABILITIES: [f32; KNOTS] =
     [0.001, 0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975, 0.99, 0.999];
 
+/// The knot at 90%, above which the tail is no heavier than that of a Pareto distribution with this index.
+pub const TAIL_KNOT: usize = 12;
+const TAIL_INDEX: f64 = 3.0;
+
 fn log_odds(probability: f64) -> f64 {
     (probability / (1.0 - probability)).ln()
 }
@@ -14,13 +18,16 @@ fn log_odds(probability: f64) -> f64 {
 pub struct Place {
     below: usize,
     share: f64,
+    /// The most times that of the [`TAIL_KNOT`] that its quantile may be.
+    pub tail_ratio: f64,
 }
 
 impl Place {
     pub fn of(probability: f64) -> Self {
         let below = PROBABILITIES[1..KNOTS - 1].partition_point(|&knot| f64::from(knot) <= probability);
         let [low, high] = [below, below + 1].map(|knot| log_odds(PROBABILITIES[knot].into()));
-        Self { below, share: (log_odds(probability) - low) / (high - low) }
+        let rarity = (1.0 - f64::from(PROBABILITIES[TAIL_KNOT])) / (1.0 - probability);
+        Self { below, share: (log_odds(probability) - low) / (high - low), tail_ratio: rarity.max(1.0).powf(TAIL_INDEX.recip()) }
     }
 
     #[inline]

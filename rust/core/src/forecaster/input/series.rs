@@ -22,7 +22,7 @@ const LEAST_SINCE_LAUNCH: usize = 6;
 pub struct Series<'a> {
     /// NaN marks a missing value.
     pub values: &'a [f64],
-    /// A row of regressors for each value and, to predict, for each step ahead. NaN is "as usual".
+    /// A row of regressors for each value and, to predict, for each step ahead. NaN, or no rows at all, is "as usual".
     pub regressors: &'a [f64],
     /// Its first time. Without one, a model that knows the calendar does without it.
     pub start: Option<Time>,
@@ -32,25 +32,41 @@ pub struct Series<'a> {
     pub events: [&'a [Event]; 2],
     /// The code of its category in each static column.
     pub statics: &'a [u32],
+    /// The least and the greatest value that it can take.
+    pub bounds: [f64; 2],
+    /// Names its stream of random numbers, so that its paths are the same in any company.
+    pub key: u64,
 }
 
 impl<'a> Series<'a> {
     /// A series of which nothing else is known.
     pub fn new(values: &'a [f64]) -> Self {
-        Self { values, regressors: &[], start: None, holidays: None, events: [&[]; 2], statics: &[] }
+        Self {
+            values,
+            regressors: &[],
+            start: None,
+            holidays: None,
+            events: [&[]; 2],
+            statics: &[],
+            bounds: [f64::NEG_INFINITY, f64::INFINITY],
+            key: 0,
+        }
     }
 
-    /// Whether it can be forecast: it needs a finite value, and no infinity.
+    /// Whether it can be forecast: it needs a finite value, no infinity, and none beyond its bounds.
     pub fn status(&self) -> Status {
         match stats::range(self.values) {
-            (low, high) if low.is_finite() && high.is_finite() => Status::Ok,
             (low, high) if low > high => Status::EmptySeries,
-            _ => Status::NonFinite,
+            (low, high) if low.is_infinite() || high.is_infinite() => Status::NonFinite,
+            (low, high) if low < self.bounds[0] || high > self.bounds[1] => Status::ParamRange,
+            _ => Status::Ok,
         }
     }
 
     pub(crate) fn check(all: &[Self], columns: usize, steps_ahead: usize) -> Result<()> {
-        let shaped = all.iter().all(|one| one.regressors.len() == (one.values.len() + steps_ahead) * columns);
+        let shaped = all
+            .iter()
+            .all(|one| [0, (one.values.len() + steps_ahead) * columns].contains(&one.regressors.len()));
         ensure!(
             shaped,
             "each series needs {columns} regressors for each value and for {steps_ahead} steps ahead"
@@ -83,7 +99,7 @@ impl<'a> Prepared<'a> {
         let first = series.values.iter().position(|value| !value.is_nan()).ok_or(Status::EmptySeries)?;
         let mut values = series.values[first..].to_vec();
         // The copy is checked, since another thread may be writing to the original.
-        match Series::new(&values).status() {
+        match (Series { values: &values, ..series }).status() {
             Status::Ok => {}
             refusal => return Err(refusal),
         }
@@ -101,7 +117,7 @@ impl<'a> Prepared<'a> {
         let Series { holidays, statics, .. } = series;
         let (axis, regressors) = (
             Axis::new(frequency, series.start.unwrap_or_default(), first),
-            &series.regressors[first * columns..],
+            series.regressors.get(first * columns..).unwrap_or_default(),
         );
         Ok(Self {
             values,

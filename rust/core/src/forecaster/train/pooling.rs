@@ -132,6 +132,7 @@ pub fn pool(
             .regressors
             .iter_mut()
             .for_each(|scaled| (scaled.values, scaled.carryover) = Default::default());
+        estimate.posterior = None;
         (series.statics, estimate, level, noise)
     })?;
     let mut noises: Vec<f32> = estimates.iter().filter_map(|found| found.3).collect();

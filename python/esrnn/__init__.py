@@ -6,13 +6,19 @@ from typing import TYPE_CHECKING, Any
 from esrnn._core import __version__
 
 if TYPE_CHECKING:
-    from esrnn.forecaster import ESRNN, Forecasts, forecast
+    from esrnn.forecaster import ESRNN, Forecasts, evaluate, forecast
     from esrnn.runtime import Runtime
 
-__all__ = ["ESRNN", "Forecasts", "Runtime", "__version__", "forecast"]
+__all__ = ["ESRNN", "Forecasts", "Runtime", "__version__", "evaluate", "forecast"]
 
 # Everything loads on first use, which keeps `import esrnn` quick.
-_HOMES = {"ESRNN": "forecaster", "Forecasts": "forecaster", "forecast": "forecaster", "Runtime": "runtime"}
+_HOMES = {
+    "ESRNN": "forecaster",
+    "Forecasts": "forecaster",
+    "evaluate": "forecaster",
+    "forecast": "forecaster",
+    "Runtime": "runtime",
+}
 _MODULES = (
     "adapters",
     "batch",

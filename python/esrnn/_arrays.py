@@ -74,3 +74,9 @@ def as_offsets(offsets: Any) -> Integers:
     if array.ndim != 1 or array.dtype.kind not in "iu":
         raise TypeError(f"offsets must be 1-D integers, got dtype {array.dtype} and shape {array.shape}")
     return np.require(array, np.int64, ("C", "A"))
+
+
+def runs(starts: Integers, counts: Integers) -> Integers:
+    """So many consecutive indices from each start, end to end."""
+    indices: Integers = np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+    return indices

@@ -11,6 +11,10 @@ __all__ = [
     "Calibrator",
     "FORECASTER_VERSION",
     "Forecast",
+    "Hierarchy",
+    "LEAST_PATHS",
+    "MAX_GROUPINGS",
+    "MAX_SAMPLED",
     "MAX_UNITS",
     "Model",
     "POOL_SERIES",
@@ -41,6 +45,7 @@ __all__ = [
     "hash_texts",
     "instruction_sets",
     "interval",
+    "naive_forecasts",
     "nonconformity",
     "predict",
     "readout_apply",
@@ -109,17 +114,24 @@ def spacings(times: _Codes, offsets: Integers, positions: Integers) -> Integers:
 def stable_hashes(values: list[Any]) -> NDArray[np.uint64]: ...
 
 # The forecaster
+MAX_SAMPLED: int
 POOL_SERIES: int
 FORECASTER_VERSION: int
 
 def check_settings(settings: str) -> None: ...
-def series_statuses(series: Ragged) -> Integers: ...
+def series_statuses(series: Ragged, bounds: tuple[float, float]) -> Integers: ...
+def naive_forecasts(values: Floats, starts: Integers, ends: Integers, period: int, horizon: int) -> Floats: ...
 
 @type_check_only
 class _Prediction(TypedDict):
     point: Floats
     quantiles: list[Floats]
     components: dict[str, Floats]
+    moments: list[Floats]
+    totals: list[Floats]
+    paths: Floats | None
+    limits: Floats
+    is_count: NDArray[np.bool_]
     status: Integers
     method: NDArray[np.uint8]
     method_names: list[str]
@@ -136,19 +148,31 @@ class Model:
     def predict(
         self,
         inputs: object,
-        horizon: int,
-        quantiles: list[float],
-        components: bool,
+        request: dict[str, Any],
         threads: int | None,
         progress: _Progress,
     ) -> _Prediction: ...
-    def fitted_values(self, inputs: object, threads: int | None) -> Floats: ...
+    def fitted(
+        self, inputs: object, breakdown: str | None, threads: int | None
+    ) -> tuple[Floats, dict[str, Floats]]: ...
+    def effects(self, inputs: object, threads: int | None) -> tuple[list[tuple[str, int, int]], Floats, Floats]: ...
     @property
     def horizon(self) -> int: ...
     @property
     def periods(self) -> list[int]: ...
     @property
     def scores(self) -> list[tuple[str, float, float]]: ...
+
+# Hierarchies
+LEAST_PATHS: int
+MAX_GROUPINGS: int
+
+@final
+class Hierarchy:
+    def __new__(cls, nodes_of: _Codes, nodes: int, threads: int | None) -> Self: ...
+    def sum(self, rows: Floats | Ragged) -> tuple[Floats, Floats, Integers]: ...
+    def reconcile(self, members: tuple[Floats, Floats], nodes: tuple[Floats, Floats], limits: Floats) -> Floats: ...
+    def couple(self, sample: Floats, nodes: Floats, limits: Floats, is_count: NDArray[np.bool_], seed: int) -> None: ...
 
 # Model files
 def encode_model(kind: str, version: int, model: str, arrays: Sequence[_Stored]) -> bytes: ...

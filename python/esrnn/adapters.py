@@ -10,7 +10,9 @@ from esrnn._arrays import Floats, as_floats
 from esrnn._data.read import read
 from esrnn._data.rows import Column
 from esrnn.forecaster import ESRNN
-from esrnn.forecaster.prediction import complain
+from esrnn.forecaster.query import Query
+from esrnn.forecaster.regressors import Future
+from esrnn.forecaster.report import complain
 from esrnn.forecaster.results import Bands
 
 __all__ = ["StatsForecastModel"]
@@ -32,9 +34,10 @@ class StatsForecastModel:
         self._trained = None if model is None else model._fitted().trained
         if self._trained and any(labels is not None for labels in self._trained.encoding.values()):
             raise ValueError("StatsForecast passes only numbers, so the model may not have categorical regressors")
-        if model and (model.holidays or model.events or model.static or model.ignore):
+        if model and (model.holidays or model.events or model.static or model.ignore or model.hierarchy):
             raise ValueError(
-                "StatsForecast passes no dates or ids, so the model may not have holidays, events, static or ignore"
+                "StatsForecast passes no dates or ids, so the model may not have holidays, events, static, ignore "
+                "or a hierarchy"
             )
         self.season_length, self.alias = season_length, alias
         self.uses_exog = bool(self._trained and self._trained.encoding)
@@ -77,14 +80,14 @@ class StatsForecastModel:
             if X is None or X_future is None or np.shape(X)[1] != len(names):
                 raise ValueError(f"the frame and X_df must have exactly the model's regressors, in order: {names}")
             rows = replace(rows, regressors=dict(zip(names, map(Column, as_floats(X, 2).T), strict=True)))
-            future = as_floats(X_future, 2)[None]
+            future = Future(as_floats(X_future, 2)[None])
         grid = trained.sampling.grid(rows)
-        prediction = trained.predict(grid, bands, future)
-        complain(rows, prediction.report.status, trained.settings.errors)
+        prediction, report = trained.predict(grid, Query(bands), future)
+        complain(rows, report.status, trained.settings.errors)
         result = {name.lstrip("-") or "mean": table[0] for name, table in prediction.tables.columns("").items()}
         bounds = list(result)[1:]
         if fitted:
-            values = result["fitted"] = trained.fitted_values(grid)
+            values = result["fitted"] = trained.fitted(grid)[0]
             result |= {f"fitted-{name}": values + result[name][0] - result["mean"][0] for name in bounds}
         return result
 

@@ -1,6 +1,13 @@
 """What the forecaster raises and warns."""
 
-__all__ = ["DataError", "DataTypeError", "NotFittedError", "SkippedSeriesWarning", "UnknownCategoryWarning"]
+__all__ = [
+    "DataError",
+    "DataTypeError",
+    "LaggingSeriesWarning",
+    "NotFittedError",
+    "SkippedSeriesWarning",
+    "UnknownCategoryWarning",
+]
 
 
 class DataError(ValueError):
@@ -17,6 +24,10 @@ class NotFittedError(ValueError):
 
 class SkippedSeriesWarning(UserWarning):
     """Some series got no forecast."""
+
+
+class LaggingSeriesWarning(UserWarning):
+    """Some series stop before the data's end, so their forecasts start early."""
 
 
 class UnknownCategoryWarning(UserWarning):

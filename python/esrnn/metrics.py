@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from esrnn import _core
 from esrnn._arrays import Floats
 
 __all__ = ["coverage", "mase", "msis", "naive_scale", "seasonal_naive", "smape"]
@@ -17,25 +18,21 @@ def _mean(values: Floats) -> float:
     return float(means.mean()) if means.size else float("nan")
 
 
+def _naive(series: Sequence[Floats], h: int, season_length: int) -> Floats:
+    """A row for each series: its scale, then its forecast."""
+    ends = np.cumsum([0, *map(len, series)])
+    values = np.concatenate([np.empty(0), *series])
+    return _core.naive_forecasts(values, ends[:-1], ends[1:], season_length, h).reshape(-1, 1 + h)
+
+
 def seasonal_naive(series: Sequence[Floats], h: int, season_length: int) -> Floats:
     """Repeats each series' last cycle. Where it lacks a value, the cycle before, or else the last value, stands in."""
-    rows = np.full((len(series), h), np.nan)
-    for row, y in zip(rows, series, strict=True):
-        known = np.flatnonzero(np.isfinite(y))
-        if known.size:
-            cycle = np.full(season_length, y[known[-1]])
-            if len(y) >= season_length:
-                phases, latest = np.unique((known[::-1] - len(y)) % season_length, return_index=True)
-                cycle[phases] = y[known[::-1][latest]]
-            row[:] = np.resize(cycle, h)
-    return rows
+    return _naive(series, h, season_length)[:, 1:]
 
 
 def naive_scale(series: Sequence[Floats], season_length: int) -> Floats:
     """Each series' mean absolute change over one season, which scales MASE and MSIS. NaN if there is no change."""
-    lags = [season_length if len(y) > season_length else 1 for y in series]
-    scale = np.array([_mean(np.abs(y[lag:] - y[:-lag])[None]) for y, lag in zip(series, lags, strict=True)])
-    return np.where(scale > 0, scale, np.nan)
+    return _naive(series, 0, season_length)[:, 0]
 
 
 def smape(actual: Floats, forecast: Floats) -> float:

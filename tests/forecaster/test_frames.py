@@ -156,8 +156,7 @@ def test_bad_future_regressors():
     assert_same(model.predict(X_df=pl.from_pandas(sales(3, 40).sample(frac=1))), expected)
     for future, message in [
         (None, "X_df="),
-        (test[test.unique_id != "s001"], "no rows for series 's001'"),
-        (test.drop(index=6), "no row for series 's001' at 2022-02-08"),
+        (test[test.ds != "2022-02-08"], "no row for series 's000' at 2022-02-08; future_frame"),
         (test.drop(columns="promo"), "no column 'promo'"),
         (test.assign(price=np.inf), "'price' is infinite"),
         (test.assign(price="low"), "'price' must be numeric"),

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from esrnn import _core
 from esrnn._arrays import Floats, Integers, as_floats
 from esrnn._data.clock import Clock, name_zone
-from esrnn._data.rows import Codes, Column
+from esrnn._data.ids import Codes, ColumnType, combine, join_ids
+from esrnn._data.rows import Column
 from esrnn.errors import DataError, DataTypeError
 
 _ADDRESS_SAMPLE = 200_000
@@ -45,7 +46,7 @@ def _keys_of_arrow(column: Any, threads: int | None) -> Any:
     text = column.cast("large_string")
     text = text.chunk(0) if text.num_chunks == 1 else text.combine_chunks()
     _, ends, letters = text.buffers()
-    own_ends = np.frombuffer(ends, np.int64, len(text) + 1, 8 * text.offset)
+    own_ends = np.require(np.frombuffer(ends, np.int64, len(text) + 1, 8 * text.offset), requirements="A")
     return _core.hash_texts(np.frombuffer(letters or b"", np.uint8), own_ends, threads)
 
 
@@ -75,7 +76,7 @@ def _refuse_nulls(codes: Codes, distinct: "nw.Series[Any]") -> None:
         raise DataError(f"column {distinct.name!r} is null in row {np.argmax(nulls[codes])}; fill or drop such rows")
 
 
-def read_ids(series: "nw.Series[Any]", threads: int | None) -> tuple[Codes, NDArray[Any]]:
+def _read_id_column(series: "nw.Series[Any]", threads: int | None) -> tuple[Codes, NDArray[Any]]:
     codes, distinct = factorize(series, threads)
     _refuse_nulls(codes, distinct)
     if distinct.dtype.is_integer():
@@ -83,12 +84,20 @@ def read_ids(series: "nw.Series[Any]", threads: int | None) -> tuple[Codes, NDAr
     return codes, np.fromiter(distinct.to_list(), object, len(distinct))
 
 
-def read_dtype(series: "nw.Series[Any]") -> tuple[Any, tuple[Any, ...] | None]:
-    """The library's own dtype, and the categories if values sort by them."""
+def read_ids(columns: "list[nw.Series[Any]]", threads: int | None) -> tuple[Codes, NDArray[Any]]:
+    """A code for each row, and an id for each code."""
+    read = [_read_id_column(column, threads) for column in columns]
+    if len(read) == 1:
+        return read[0]
+    codes, firsts = combine([codes for codes, _ in read], len(columns[0]), threads)
+    return codes, join_ids([values[own[firsts]] for own, values in read])
+
+
+def read_type(series: "nw.Series[Any]") -> ColumnType:
     native = series.to_native()
     dtype = native.type if series.implementation.is_pyarrow() else native.dtype
     order: Any = getattr(dtype, "categories", None)
-    return dtype, tuple(order.to_list()) if hasattr(order, "to_list") else None
+    return ColumnType(dtype, tuple(order.to_list()) if hasattr(order, "to_list") else None)
 
 
 def read_labels(series: "nw.Series[Any]", threads: int | None) -> tuple[Integers, list[Any]]:

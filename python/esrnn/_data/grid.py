@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from esrnn import _core
-from esrnn._arrays import Floats, Integers
+from esrnn._arrays import Floats, Integers, runs
 from esrnn._data.frequency import Frequency
 from esrnn._data.timeline import Timeline, position
 from esrnn.errors import DataError
@@ -31,21 +31,34 @@ def _check_absent(cells: float, frequency: Frequency) -> None:
 
 
 class Grid:
-    """Each series from its first time to its last, or on to `end`."""
+    """Each series from its first time to its last, or further."""
 
     def __init__(
-        self, timeline: Timeline, frequency: Frequency, *, fill: float, end: Integers | int | None, local: bool
+        self,
+        timeline: Timeline,
+        frequency: Frequency,
+        *,
+        end: Integers | int | None,
+        zeros: bool,
+        until: Integers | int | None,
+        local: bool,
     ) -> None:
-        """With `local`, cells follow the wall clock: a skipped hour is missing, and a repeated one is merged."""
+        """`end` is the tick at which the data ends. With `zeros`, every absent time up to there is zero. Missing
+        values then follow, as far as `until`. With `local`, cells follow the wall clock: a skipped hour is missing,
+        and a repeated one is merged.
+        """
         self.timeline, self.frequency, self.rows, self._local = timeline, frequency, timeline.rows, local
-        rows = self.rows
-        self.padding = np.zeros(len(rows.ids), np.int64) if end is None else self._steps_to(end)
+        rows, fill, self.end = self.rows, 0.0 if zeros else np.nan, end
+        known = self._steps_to(end if zeros else None)
+        self.padding = known if until is None else self._steps_to(until)
+        self.unknown = np.maximum(self.padding - known, 0)
+        """The missing values at the end of each series that only carry it on to `until`."""
         self.spans = (rows.lengths if rows.is_array else count_spans(timeline, frequency)) + self.padding
         self.cells: Integers | None = None
         """Each row's cell, unless rows and cells are one to one."""
         self.blanked: Integers | int = 0
         """How many values of each series `blank` took."""
-        self.offsets, self.values, self.fills_gaps = rows.offsets, rows.y, fill == 0
+        self.offsets, self.values, self.fills_gaps = rows.offsets, rows.y, zeros
         if not local and (self.spans == rows.lengths).all():
             return
         _check_absent(float(self.padding.sum(dtype=np.float64)), frequency)
@@ -60,10 +73,21 @@ class Grid:
         )
         self.cells = cells + np.repeat(self.offsets[:-1], rows.lengths)
         self.values = self.spread(rows.y, fill)
+        if zeros:
+            self.values[self.last_cells(self.unknown)] = np.nan
 
-    def _steps_to(self, end: Integers | int) -> Integers:
+    def last_cells(self, counts: Integers) -> Integers:
+        """So many cells at the end of each series."""
+        return runs(self.offsets[1:] - counts, counts)
+
+    @cached_property
+    def steps_behind(self) -> Integers:
+        """How far each series stops before the data's end."""
+        return self._steps_to(None if self.fills_gaps else self.end)
+
+    def _steps_to(self, end: Integers | int | None) -> Integers:
         """How many of each series' steps follow its last time and are not after `end`."""
-        return np.maximum(self._signed_steps_to(end), 0)
+        return np.zeros(len(self.rows.ids), np.int64) if end is None else np.maximum(self._signed_steps_to(end), 0)
 
     def _signed_steps_to(self, end: Integers | int) -> Integers:
         if self.rows.is_array:
@@ -72,6 +96,8 @@ class Grid:
         clock = timeline.clock
         last = ends if kind in ("integer", "time") else position(clock.to_local(ends), clock, kind)
         steps = (last - timeline.positions(kind)[self.rows.last_times]) // timeline.step(self.frequency)
+        if kind in ("integer", "time"):
+            return np.asarray(steps)
         beyond = timeline.shifted(self.frequency, steps[:, None])[:, 0] > ends
         return np.asarray(steps - beyond)
 
@@ -111,8 +137,7 @@ class Grid:
             low, high = np.where(is_before, middle, low), np.where(is_before, high, middle)
         counts = shifts[jumps + 1] - shifts[jumps]
         starts = self.cells[jumps] + (low - first) // step + 1
-        skipped: Integers = np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
-        return skipped
+        return runs(starts, counts)
 
     def spread(self, values: Floats, fill: float) -> Floats:
         """Moves something that has an entry for each row to the cells."""
@@ -137,6 +162,17 @@ class Grid:
         if self.rows.is_array:
             return self.spans[:, None] - 1 + steps
         return self.timeline.shifted(self.frequency, self.padding[:, None] + steps if self.padding.any() else steps)
+
+    def last_times(self) -> Integers:
+        """The tick of each series' last row, or padded zero."""
+        if self.unknown.any():
+            steps = self.padding - self.unknown
+            return (
+                self.rows.lengths - 1
+                if self.rows.is_array
+                else self.timeline.shifted(self.frequency, steps[:, None])[:, 0]
+            )
+        return self.times_ahead(np.zeros(1, np.int64))[:, 0]
 
     def columns_ahead(self, h: int, horizon: int) -> Integers | None:
         """Which of the core's `horizon` steps each of the `h` future times is; `None` if they are the same."""

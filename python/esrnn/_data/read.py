@@ -10,7 +10,8 @@ from esrnn import _core
 from esrnn._arrays import Floats, as_floats, as_rows
 from esrnn._checks import several
 from esrnn._data.clock import Clock
-from esrnn._data.rows import Attribute, Backend, Codes, Rows, Source, changing_attribute, rank_ids
+from esrnn._data.ids import Attribute, Codes, ColumnType, rank_ids
+from esrnn._data.rows import Backend, Rows, Source, changing_attribute
 from esrnn._data.schema import DEFAULT_ID, Schema
 from esrnn._spelling import argument, setting
 from esrnn.errors import DataError, DataTypeError
@@ -31,7 +32,7 @@ def read(data: Any, schema: Schema, *, keep: bool = False, adds: bool = False) -
         raise DataTypeError(f"data must be a long frame, a sequence of numbers or many of those: {error}") from None
     if not y.size:
         raise DataError("the data is empty")
-    return Rows(Source("numpy", many), Clock("integer"), np.arange(len(offsets) - 1), offsets, y)
+    return Rows(Source("numpy", (ColumnType(),) * many), Clock("integer"), np.arange(len(offsets) - 1), offsets, y)
 
 
 def _read_arrays(data: Any, keep: bool) -> tuple[Floats, Any, bool]:
@@ -48,51 +49,56 @@ def _read_arrays(data: Any, keep: bool) -> tuple[Floats, Any, bool]:
     return as_floats(rows, 1), np.array([0, len(rows)]), False
 
 
-def read_frame(data: Any, schema: Schema, *, keep: bool = False, adds: bool = False, future: bool = False) -> Rows:
-    """Reads a long frame. The `future` of the regressors needs no target."""
+def open_frame(data: Any, schema: Schema, what: str = "the data") -> Any:
+    """A narwhals frame, with the ids and the time as columns."""
     import narwhals as nw
 
-    from esrnn._data import columns
-
-    what = argument("X_df") if future else "the data"
     try:
         frame = nw.from_native(data, eager_only=True)
     except TypeError:
         raise DataTypeError(
             f"{what} must be a pandas, polars or PyArrow frame in memory, got {type(data).__name__}; collect it first"
         ) from None
-    backend = str(frame.implementation)
+    backend, native = str(frame.implementation), frame.to_native()
     if backend not in ("pandas", "polars", "pyarrow"):
         raise DataTypeError(f"{what} is a {backend} frame; convert it to pandas, polars or PyArrow")
     if backend == "pandas" and (
-        indexed := {schema.id_col, schema.time_col} & set(data.index.names) - set(frame.columns)
+        indexed := {*schema.id_cols, schema.time_col} & set(native.index.names) - set(frame.columns)
     ):
-        frame = nw.from_native(data.reset_index(sorted(indexed)), eager_only=True)
+        return nw.from_native(native.reset_index(sorted(indexed)), eager_only=True)
+    return frame
+
+
+def read_frame(data: Any, schema: Schema, *, keep: bool = False, adds: bool = False, future: bool = False) -> Rows:
+    """Reads a long frame. The `future` of the regressors needs no target."""
+    from esrnn._data import columns
+
+    what = argument("X_df") if future else "the data"
+    frame = open_frame(data, schema, what)
+    id_cols = () if schema.id_cols == (DEFAULT_ID,) and DEFAULT_ID not in frame.columns else schema.id_cols
     targets = [] if future else [schema.target_col]
     attributes = [name for name in schema.attributes if not future and (not adds or name in frame.columns)]
     marks = several(None if future else schema.ignore)
     roles = {"time_col": [schema.time_col], "target_col": targets, "regressors": schema.regressors, "ignore": marks}
-    for option, names in (roles | {"static": attributes}).items():
+    for option, names in ({"id_col": id_cols} | roles | {"static": attributes}).items():
         if absent := [name for name in names if name not in frame.columns]:
-            naming = f"{setting(option)} or {setting('holidays')}" if option == "static" else setting(option)
+            naming = (
+                f"{setting(option)}, {setting('hierarchy')} or {setting('holidays')}"
+                if option == "static"
+                else setting(option)
+            )
             raise DataError(f"{what} has no column {absent[0]!r}, which {naming} names; it has {frame.columns[:20]}")
     needed = [schema.time_col, *targets, *schema.regressors, *marks, *attributes]
     if len(frame) == 0:
         raise DataError(f"{what} is empty")
 
     threads = schema.threads
-    source = Source(cast(Backend, backend), schema.id_col in frame.columns)
-    if source.has_ids:
-        dtype, categories = columns.read_dtype(frame.get_column(schema.id_col))
-        source = replace(source, id_dtype=dtype, id_order=categories)
-        id_codes, ids = columns.read_ids(frame.get_column(schema.id_col), threads)
-    elif schema.id_col != DEFAULT_ID:
-        raise DataError(
-            f"{what} has no column {schema.id_col!r}, which {setting('id_col')} names; it has {frame.columns[:20]}"
-        )
-    else:
-        id_codes, ids = np.zeros(len(frame), np.uint32), np.zeros(1, np.int64)
-    ids, id_ranks = rank_ids(ids, source.id_order)
+    id_columns = [frame.get_column(name) for name in id_cols]
+    source = Source(cast(Backend, str(frame.implementation)), tuple(map(columns.read_type, id_columns)))
+    id_codes, ids = (
+        columns.read_ids(id_columns, threads) if id_cols else (np.zeros(len(frame), np.uint32), np.zeros(1, np.int64))
+    )
+    ids, id_ranks = rank_ids(ids, source.id_types)
     time_codes, ticks, clock = columns.read_times(frame.get_column(schema.time_col), threads)
     ticks, time_ranks = np.unique(ticks, return_inverse=True)
     order, offsets, times, repeat = _core.sort_rows(
@@ -107,7 +113,7 @@ def read_frame(data: Any, schema: Schema, *, keep: bool = False, adds: bool = Fa
         y = np.where(np.nan_to_num(in_order(columns.read_numbers(frame.get_column(name)))) != 0, np.nan, y)
     regressors = {name: columns.read_regressor(frame.get_column(name), threads) for name in schema.regressors}
     regressors = {name: replace(column, values=in_order(column.values)) for name, column in regressors.items()}
-    ignored = tuple(str(name) for name in frame.columns if name not in (schema.id_col, *needed))
+    ignored = tuple(str(name) for name in frame.columns if name not in (*id_cols, *needed))
     rows = Rows(source, clock, ids, offsets, y, (ticks, times), regressors, ignored)
     if repeat is not None:
         hint = "" if source.has_ids else f"; if it holds many series, name their column with {setting('id_col')}"
@@ -132,4 +138,4 @@ def _read_attribute(column: Any, rows: Rows, order: Codes | None, threads: int |
         raise changing_attribute(
             column.name, rows.name(changing[0]), values[lowest[changing[0]]], values[highest[changing[0]]]
         )
-    return Attribute(np.fromiter([*values, None], object)[highest], *columns.read_dtype(column))
+    return Attribute(np.fromiter([*values, None], object)[highest], columns.read_type(column))

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esrnn import _core
-from esrnn._arrays import Floats, Integers
+from esrnn._arrays import Floats, Integers, runs
 from esrnn._data.clock import Clock
-from esrnn.errors import DataError, DataTypeError
+from esrnn._data.ids import Attribute, Codes, ColumnType, label, rank_ids, split_ids
+from esrnn.errors import DataError
 
-Codes: TypeAlias = NDArray[np.uint32]
 Backend: TypeAlias = Literal["pandas", "polars", "pyarrow", "numpy"]
 
 
@@ -22,11 +22,12 @@ class Source:
     """What results must look like to match the data."""
 
     backend: Backend
-    has_ids: bool
-    id_dtype: Any = None
-    """The library's own dtype object."""
-    id_order: tuple[Any, ...] | None = None
-    """The categories of ids that sort by them."""
+    id_types: tuple[ColumnType, ...] = ()
+    """One for each id column."""
+
+    @property
+    def has_ids(self) -> bool:
+        return bool(self.id_types)
 
 
 @dataclass(frozen=True)
@@ -43,45 +44,8 @@ class Column:
         return translation[np.nan_to_num(self.values, nan=-1).astype(np.intp)]
 
 
-def label(value: Any) -> str | None:
-    """A value as text that does not depend on its column's type: a frame with nulls holds 3 as 3.0."""
-    return None if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-@dataclass(frozen=True)
-class Attribute:
-    """A column that is constant in a series: an object for each series, or `None`."""
-
-    values: NDArray[Any]
-    dtype: Any = None
-    order: tuple[Any, ...] | None = None
-    """Its categories, if it has them."""
-
-    def labels(self) -> list[str | None]:
-        return list(map(label, self.values.tolist()))
-
-
 def changing_attribute(column: str, series: str, one: Any, other: Any) -> DataError:
     return DataError(f"column {column!r} must be constant in a series, but {series} has {one!r} and {other!r}")
-
-
-def rank_ids(ids: NDArray[Any], order: Sequence[Any] | None) -> tuple[NDArray[Any], Codes]:
-    """The distinct ids in sorted order, and the rank of each given one."""
-    if ids.dtype != object and order is None:
-        distinct, ranks = np.unique(ids, return_inverse=True)
-        return distinct, ranks.astype(np.uint32)
-    keys = ids.tolist()
-    if order is not None:
-        keys = list(map(dict(zip(order, range(len(order)), strict=True)).get, keys))
-    try:
-        by_rank = np.array(sorted(range(len(keys)), key=keys.__getitem__))
-    except TypeError:
-        kinds = ", ".join(sorted({type(key).__name__ for key in keys}))
-        raise DataTypeError(f"the ids must be of one type that sorts, such as text; found {kinds}") from None
-    ordered, codes = ids[by_rank], np.empty(len(ids), np.uint32)
-    is_new = np.append(True, ordered[1:] != ordered[:-1])
-    codes[by_rank] = np.cumsum(is_new) - 1
-    return ordered[is_new], codes
 
 
 @dataclass(frozen=True)
@@ -99,9 +63,12 @@ class Rows:
     ignored: tuple[str, ...] = ()
     attributes: dict[str, Attribute] = field(default_factory=dict)
 
-    def attribute(self, name: str) -> Attribute:
-        """Any other column that settings can name is the id."""
-        return self.attributes.get(name) or Attribute(self.ids, self.source.id_dtype, self.source.id_order)
+    def id_columns(self, names: Sequence[str]) -> dict[str, Attribute]:
+        return dict(zip(names, split_ids(self.ids, self.source.id_types), strict=False))
+
+    def attribute(self, name: str, id_cols: Sequence[str]) -> Attribute:
+        """Any other column that settings can name is one of the id's."""
+        return self.attributes.get(name) or self.id_columns(id_cols).get(name) or Attribute(self.ids)
 
     @property
     def is_array(self) -> bool:
@@ -145,7 +112,7 @@ class Rows:
             used = np.bincount(times, minlength=len(self.ticks)) > 0
             stamps = self.ticks[used], (np.cumsum(used) - 1).astype(np.uint32)[times]
         regressors = {name: replace(column, values=column.values[rows]) for name, column in self.regressors.items()}
-        attributes = {name: replace(one, values=one.values[series]) for name, one in self.attributes.items()}
+        attributes = {name: one.take(series) for name, one in self.attributes.items()}
         offsets = np.concatenate([[0], np.cumsum(lengths)])
         return replace(
             self,
@@ -160,13 +127,17 @@ class Rows:
     def take(self, series: Integers) -> "Rows":
         """These series, in this order."""
         lengths = self.lengths[series]
-        rows = np.arange(lengths.sum()) + np.repeat(self.offsets[series] - (np.cumsum(lengths) - lengths), lengths)
+        rows = runs(self.offsets[series], lengths)
         return self._subset(series, lengths, rows, timed=not self.is_array)
 
     def where(self, keep: NDArray[np.bool_]) -> "Rows":
         """These rows, and the series that still have any."""
         lengths = np.bincount(self.series[keep], minlength=len(self.ids))
         return self._subset(np.flatnonzero(lengths), lengths[lengths > 0], keep, timed=True)
+
+    def last_rows(self) -> "Rows":
+        count = len(self.ids)
+        return self._subset(np.arange(count), np.ones(count, np.int64), self.offsets[1:] - 1, timed=True)
 
     def latest(self) -> "Rows":
         """A series that has the last time."""
@@ -205,10 +176,10 @@ class Rows:
         if self.is_array:
             return self._extended(new)
         new, source = new.on_clock(self.clock), self.source
-        if source.id_order is not None:
-            source = replace(source, id_order=tuple(dict.fromkeys([*source.id_order, *new.ids.tolist()])))
+        added_ids = split_ids(new.ids, source.id_types)
+        source = replace(source, id_types=tuple(column.type.including(column.values) for column in added_ids))
         same = self.ids.dtype.kind == new.ids.dtype.kind
-        ids, id_ranks = rank_ids(np.concatenate([self.ids, new.ids], dtype=None if same else object), source.id_order)
+        ids, id_ranks = rank_ids(np.concatenate([self.ids, new.ids], dtype=None if same else object), source.id_types)
         ticks, time_ranks = np.unique(np.concatenate([self.ticks, new.ticks]), return_inverse=True)
         series = np.concatenate([self.series, new.series + len(self.ids)]).astype(np.uint32)
         times = np.concatenate([self.times, new.times + np.uint32(len(self.ticks))])
@@ -244,15 +215,12 @@ class Rows:
         for name, attribute in self.attributes.items():
             values = np.full(ranks.max() + 1, None)
             values[ranks[: len(self.ids)]] = attribute.values
-            added = new.attributes[name].values if name in new.attributes else ()
+            added = new.attributes[name].values if name in new.attributes else np.empty(0)
             for series, (rank, value) in enumerate(zip(ranks[len(self.ids) :], added, strict=False)):
                 if None not in (old := values[rank], value) and label(old) != label(value):
                     raise changing_attribute(name, new.name(series), old, value)
                 values[rank] = value if old is None else old
-            order = attribute.order and tuple(
-                dict.fromkeys([*attribute.order, *(value for value in added if value is not None)])
-            )
-            joined[name] = replace(attribute, values=values, order=order)
+            joined[name] = Attribute(values, attribute.type.including(added))
         return joined
 
     def _extended(self, new: "Rows") -> "Rows":

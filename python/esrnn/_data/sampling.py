@@ -12,7 +12,7 @@ from esrnn._data.grid import Grid, count_spans
 from esrnn._data.moments import Moment, tick_span
 from esrnn._data.rows import Rows
 from esrnn._data.timeline import Timeline
-from esrnn._spelling import setting
+from esrnn._spelling import argument, setting
 from esrnn.errors import DataError
 
 _HOUR = DAY // 24
@@ -137,17 +137,18 @@ class Sampling:
             frequency, gaps, _clock_change_steps(clock, frequency, end or 0), None if end is None else End(end, clock)
         )
 
-    def lay_out(self, timeline: Timeline, *, whole_end: int | None = None, cutoffs: Integers | None = None) -> Grid:
-        """Pads each series to its cutoff if it has one. Otherwise only zeros are padded, to the later of the
-        model's end and the data's. That is `whole_end` if the rows are just a part of the data.
+    def lay_out(
+        self, timeline: Timeline, *, end: Integers | int | None = None, until: Integers | int | None = None
+    ) -> Grid:
+        """`end` is the data's last tick, if the rows are just a part of it. Zeros are padded to the later of that and
+        the model's end, and missing values from there to `until`.
         """
         rows, zeros = timeline.rows, self.gaps == "zero"
-        end: Integers | int | None = cutoffs
-        if cutoffs is None and zeros and not rows.is_array:
-            end = int(rows.ticks[-1]) if whole_end is None else whole_end
-            end = max(end, self.end.on(rows.clock)) if self.end else end
+        end = rows.end if end is None else end
+        if zeros and end is not None and self.end:
+            end = np.maximum(end, self.end.on(rows.clock))
         local = self.clock_change_steps > 0 and rows.clock.zone is not None
-        grid = Grid(timeline, self.frequency, fill=0.0 if zeros else np.nan, end=end, local=local)
+        grid = Grid(timeline, self.frequency, end=end, zeros=zeros, until=until, local=local)
         if self.ignored:
             grid.blank(tick_span(*span, rows.clock, "a range of ignore") for span in self.ignored)
         return grid
@@ -163,8 +164,20 @@ class Sampling:
                 inference.check_one_frequency(timeline, frequency, _SETTLED_EVIDENCE, settled=True)
         return timeline
 
-    def grid(self, rows: Rows, whole_end: int | None = None) -> Grid:
-        return self.lay_out(self.checked_timeline(rows), whole_end=whole_end)
+    def grid(self, rows: Rows, end: End | None = None) -> Grid:
+        return self.lay_out(self.checked_timeline(rows), end=end.on(rows.clock) if end else None)
+
+    def starting(self, grid: Grid, start: Moment) -> Grid:
+        """The same series, each carried on to its last time before `start`."""
+        rows, what = grid.rows, argument("start")
+        until = tick_span(start, start, rows.clock, what)[0] - 1
+        if (late := np.flatnonzero(rows.ticks[rows.last_times] > until)).size:
+            last = rows.clock.show(rows.ticks[rows.last_times[late[0]]])
+            raise DataError(
+                f"{what} is {start}, but {rows.name(late[0])} has data until {last}; pass a later one, or less data"
+            )
+        rows.clock.check_reach(until, until)
+        return self.lay_out(grid.timeline, end=grid.end, until=until)
 
     def stored_grid(self, rows: Rows) -> Grid:
         """For rows that were accepted once, and are not judged again."""

@@ -7,7 +7,7 @@ DEFAULT_ID = "unique_id"
 
 @dataclass(frozen=True)
 class Schema:
-    id_col: str
+    id_cols: tuple[str, ...]
     time_col: str
     target_col: str
     regressors: tuple[str, ...] = ()

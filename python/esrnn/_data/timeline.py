@@ -9,7 +9,8 @@ from esrnn import _core
 from esrnn._arrays import Integers
 from esrnn._data.clock import NANOSECONDS, Clock
 from esrnn._data.frequency import FIRST_WEEKDAY, LAST_WEEKDAY, Frequency, Kind
-from esrnn._data.rows import Codes, Rows
+from esrnn._data.ids import Codes
+from esrnn._data.rows import Rows
 
 _PREFERRED_ANCHORS = (31, *range(1, 31), FIRST_WEEKDAY, LAST_WEEKDAY)
 

@@ -1,7 +1,7 @@
 """Builds results in the library, and with the id and time dtypes, of the data."""
 
 import importlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from esrnn._arrays import Integers
 from esrnn._data.clock import Clock, parse_zone
-from esrnn._data.rows import Rows, Source
+from esrnn._data.ids import Attribute
+from esrnn._data.rows import Backend, Rows
 
 T = TypeVar("T")
 
@@ -30,6 +31,32 @@ class Labels:
     names: list[str]
 
 
+@dataclass(frozen=True)
+class Index:
+    """What names the series of a result, and how their times are written."""
+
+    backend: Backend
+    clock: Clock
+    columns: dict[str, Attribute]
+    nullable: bool = False
+    """Whether the columns get a type that can hold a null, though they may have none."""
+
+    @classmethod
+    def of(cls, rows: Rows, id_cols: Sequence[str]) -> "Index":
+        return cls(rows.source.backend, rows.clock, rows.id_columns(id_cols))
+
+    def name(self, series: int) -> str:
+        """For a title."""
+        labels = (column.take(np.array([series])).labels()[0] for column in self.columns.values())
+        return " ".join(label for label in labels if label is not None)
+
+
+def nullable_dtype(dtype: Any) -> Any:
+    """The pandas dtype that holds these values and a null."""
+    is_plain = isinstance(dtype, np.dtype) and dtype.kind in "iub"
+    return dtype.name.replace("uint", "UInt").replace("int", "Int").replace("bool", "boolean") if is_plain else dtype
+
+
 def _plain_times(ticks: Integers, clock: Clock) -> NDArray[Any]:
     return ticks.view(f"M8[{clock.unit}]") if clock.dated else ticks
 
@@ -37,11 +64,11 @@ def _plain_times(ticks: Integers, clock: Clock) -> NDArray[Any]:
 class _NumPy:
     """Arrays give a dict of columns. The other libraries override what differs."""
 
-    def __init__(self, source: Source) -> None:
-        self.source, self.library = source, importlib.import_module(source.backend)
+    def __init__(self, index: Index) -> None:
+        self.nullable, self.library = index.nullable, importlib.import_module(index.backend)
 
-    def ids(self, ids: NDArray[Any], series: Integers) -> Any:
-        return ids[series]
+    def ids(self, column: Attribute, series: Integers) -> Any:
+        return column.values[series]
 
     def times(self, ticks: Integers, clock: Clock) -> Any:
         return _plain_times(ticks, clock)
@@ -54,11 +81,13 @@ class _NumPy:
 
 
 class _Pandas(_NumPy):
-    def ids(self, ids: NDArray[Any], series: Integers) -> Any:
-        pd, dtype = self.library, self.source.id_dtype
-        if self.source.id_order is not None and len(self.source.id_order) != len(dtype.categories):
-            dtype = pd.CategoricalDtype(self.source.id_order, dtype.ordered)
-        return pd.Series(pd.Series(ids.tolist(), dtype=dtype).array.take(series), dtype=dtype, copy=False)
+    def ids(self, column: Attribute, series: Integers) -> Any:
+        pd, order = self.library, column.type.order
+        dtype: Any = object if column.type.dtype is None else column.type.dtype
+        if order is not None and len(order) != len(dtype.categories):
+            dtype = pd.CategoricalDtype(order, dtype.ordered)
+        dtype = nullable_dtype(dtype) if self.nullable else dtype
+        return pd.Series(pd.Series(column.values.tolist(), dtype=dtype).array.take(series), dtype=dtype, copy=False)
 
     def times(self, ticks: Integers, clock: Clock) -> Any:
         pd, plain = self.library, _plain_times(ticks, clock)
@@ -77,9 +106,11 @@ class _Pandas(_NumPy):
 
 
 class _Polars(_NumPy):
-    def ids(self, ids: NDArray[Any], series: Integers) -> Any:
-        pl, order = self.library, self.source.id_order
-        return pl.Series(ids.tolist(), dtype=self.source.id_dtype if order is None else pl.Enum(order)).gather(series)
+    def ids(self, column: Attribute, series: Integers) -> Any:
+        pl, order = self.library, column.type.order
+        return pl.Series(column.values.tolist(), dtype=column.type.dtype if order is None else pl.Enum(order)).gather(
+            series
+        )
 
     def times(self, ticks: Integers, clock: Clock) -> Any:
         pl = self.library
@@ -97,8 +128,11 @@ class _Polars(_NumPy):
 
 
 class _PyArrow(_NumPy):
-    def ids(self, ids: NDArray[Any], series: Integers) -> Any:
-        return self.library.array(ids.tolist()).take(series).cast(self.source.id_dtype)
+    def ids(self, column: Attribute, series: Integers) -> Any:
+        pa, dtype, values = self.library, column.type.dtype, column.values.tolist()
+        if dtype is not None and pa.types.is_dictionary(dtype):
+            return pa.array(values, dtype).take(series)
+        return pa.array(values).take(series).cast(dtype or "string")
 
     def times(self, ticks: Integers, clock: Clock) -> Any:
         pa = self.library
@@ -128,13 +162,13 @@ def beside(given: Collection[str], own: Mapping[str, T]) -> dict[str, T]:
     return renamed
 
 
-def write(rows: Rows, id_col: str, series: Integers, columns: Mapping[str, NDArray[Any] | Times | Labels]) -> Any:
-    """A frame with a row for each entry of `series`, which indexes `rows.ids`. NaN becomes the library's null."""
-    writer = _WRITERS[rows.source.backend](rows.source)
-    built = {id_col: writer.ids(rows.ids, series)} if rows.source.has_ids else {}
+def write(index: Index, series: Integers, columns: Mapping[str, NDArray[Any] | Times | Labels]) -> Any:
+    """A frame with a row for each entry of `series`, a place in the index. NaN becomes the library's null."""
+    writer = _WRITERS[index.backend](index)
+    built = {name: writer.ids(column, series) for name, column in index.columns.items()}
     for name, column in columns.items():
         if isinstance(column, Times):
-            built[name] = writer.times(column.ticks.astype(np.int64, order="C").ravel(), rows.clock)
+            built[name] = writer.times(column.ticks.astype(np.int64, order="C").ravel(), index.clock)
         else:
             values = np.array(column.names, dtype=object)[column.codes] if isinstance(column, Labels) else column
             built[name] = writer.values(values.ravel())

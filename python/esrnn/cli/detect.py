@@ -13,7 +13,7 @@ from esrnn._data.read import read
 from esrnn._data.rows import Rows
 from esrnn._data.sampling import Sampling, find_frequency
 from esrnn._data.timeline import Timeline
-from esrnn._data.write import Times, beside, write
+from esrnn._data.write import Index, Times, beside, write
 from esrnn._detection import detect
 from esrnn.cli.files.layout import read_series
 from esrnn.cli.files.output import check_destinations, save_figure, write_results
@@ -62,13 +62,12 @@ def run(args: argparse.Namespace) -> None:
         )
     columns = {"score": scores, "threshold": np.where(np.isinf(thresholds), np.nan, thresholds), "anomaly": flags}
     table = write(
-        rows,
-        settings.id_col,
+        Index.of(rows, settings.id_cols),
         rows.series,
         {
             settings.time_col: Times(rows.ticks[rows.times]),
             settings.target_col: rows.y,
-            **beside([settings.id_col, settings.time_col, settings.target_col], columns),
+            **beside([*settings.id_cols, settings.time_col, settings.target_col], columns),
         },
     )
     write_results(

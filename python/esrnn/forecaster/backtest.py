@@ -1,5 +1,6 @@
 """Backtests. Each window's rows are cut off first, so nothing after a cutoff can reach its forecast."""
 
+import functools
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -15,18 +16,29 @@ from esrnn._data.frequency import Frequency
 from esrnn._data.grid import Grid
 from esrnn._data.rows import Rows
 from esrnn._data.timeline import Timeline
-from esrnn._data.write import Times, beside, write
+from esrnn._data.write import Index, Times, beside, write
 from esrnn._engines.local import LocalEngine
-from esrnn._engines.protocol import Columns, Engine, Reduction
+from esrnn._engines.protocol import Columns, Engine, Part, Reduction
 from esrnn.errors import DataError, SkippedSeriesWarning
 from esrnn.forecaster import jobs, regressors
-from esrnn.forecaster.prediction import complain
-from esrnn.forecaster.results import Bands, Tables
+from esrnn.forecaster.hierarchy.members import Members, forecast_members
+from esrnn.forecaster.hierarchy.nodes import Nodes
+from esrnn.forecaster.hierarchy.reconcile import Reconciliation
+from esrnn.forecaster.query import Query, key_columns
+from esrnn.forecaster.regressors import Future
+from esrnn.forecaster.report import complain
+from esrnn.forecaster.results import Bands
 from esrnn.forecaster.sample import Sample
 from esrnn.forecaster.settings import Settings
 from esrnn.forecaster.trained import Trained
 
 MAX_WINDOWS = 100_000
+_USUAL_WINDOWS = 3
+
+
+def usual_windows(rows: Rows, step_size: int) -> int:
+    """A few windows, which leave at least half of a typical series to train on."""
+    return int(np.clip(np.median(rows.lengths) // (2 * step_size), 1, _USUAL_WINDOWS))
 
 
 @dataclass(frozen=True)
@@ -58,8 +70,8 @@ def _plan(
     n_windows = integer("n_windows", n_windows, 1, MAX_WINDOWS)
     step_size = settings.h if step_size is None else integer("step_size", step_size, 1, 2**32)
     back = settings.h + step_size * np.arange(n_windows)[::-1]
-    # Padding with zeros gives every series the same end, whatever its times are.
-    shared = latest.clock.dated or settings.gaps == "zero"
+    # Padding with zeros, or summing, gives every series the same end, whatever its times are.
+    shared = latest.clock.dated or settings.gaps == "zero" or settings.hierarchy
     cutoffs = Timeline(latest).shifted(frequency, -back)[0].tolist() if shared else [None] * n_windows
     end = int(latest.ticks[-1])
     distances = [steps * frequency.step for steps in back.tolist()]
@@ -78,46 +90,35 @@ def _train(settings: Settings, frequency: Frequency, window: Window, sample: Sam
 
 @dataclass(frozen=True)
 class Trial:
-    """One window's forecasts. Tables are series × h, for the series that have data around the cutoff."""
+    """One window, for the series that have data around its cutoff. Tables are series × h."""
 
     grid: Grid
+    future: Future | None
     series: Integers
     cutoffs: Integers
     ticks: Integers
     actual: Floats
     kept: NDArray[np.bool_]
     """Where the data has a row to compare with."""
-    tables: Tables
-
-    def columns(self) -> list[NDArray[Any]]:
-        columns = [
-            self.series[:, None],
-            self.ticks,
-            self.cutoffs[:, None],
-            self.actual,
-            *self.tables.columns("").values(),
-        ]
-        return [np.broadcast_to(column, self.kept.shape)[self.kept] for column in columns]
 
 
-def _try(trained: Trained, rows: Rows, window: Window, bands: Bands) -> Trial | None:
+def _trial(trained: Trained, rows: Rows, window: Window) -> Trial | None:
     settings, past = trained.settings, window.past(rows)
-    zeros, cutoffs = settings.gaps == "zero", window.cutoffs(rows)
-    series = rows.find_series(past.ids)
-    running = np.flatnonzero(zeros | (rows.ticks[rows.last_times] > cutoffs)[series])
+    # A hierarchy may not know which of its members are about to stop.
+    keeps_all, cutoffs = settings.gaps == "zero" or bool(settings.hierarchy), window.cutoffs(rows)
+    series, lasts = rows.find_series(past.ids), rows.ticks[rows.last_times]
+    running = np.flatnonzero(keeps_all | (lasts > cutoffs)[series])
     if not running.size:
         return None
     past, series = past.take(running), series[running]
-    grid = trained.sampling.lay_out(Timeline(past), cutoffs=cutoffs[series])
-    ticks = grid.times_ahead(np.arange(1, settings.h + 1))
-    found = rows.find(series, ticks)
-    future = None
+    grid = trained.sampling.lay_out(Timeline(past), end=cutoffs[series], until=cutoffs[series])
+    ticks = trained.times(grid)
+    found, future = rows.find(series, ticks), None
     if trained.encoding:
-        future = np.where(found[..., None] < 0, np.nan, regressors.encode(rows, trained.encoding)[found])
-    prediction = trained.predict(grid, bands, future)
-    complain(past, prediction.report.status, settings.errors)
-    actual, kept = np.where(found < 0, 0.0, rows.y[found]), ticks <= window.end if zeros else found >= 0
-    return Trial(grid, series, cutoffs[series], ticks, actual, kept, prediction.tables)
+        future = Future(np.where(found[..., None] < 0, np.nan, regressors.encode(rows, trained.encoding)[found]))
+    absent = np.where((settings.gaps == "zero") | (ticks > lasts[series, None]), 0.0, np.nan)
+    actual, kept = np.where(found < 0, absent, rows.y[found]), ticks <= window.end if keeps_all else found >= 0
+    return Trial(grid, future, series, cutoffs[series], ticks, actual, kept)
 
 
 @dataclass(frozen=True)
@@ -133,6 +134,8 @@ class Backtest:
         cls, settings: Settings, engine: Engine, n_windows: int, step_size: int | None, refit: bool
     ) -> "Backtest":
         settings = jobs.for_engine(settings, engine)
+        if engine.rows and settings.hierarchy:
+            Nodes.of(settings, engine.rows)
         if engine.rows and engine.rows.is_array:  # arrays get times that count from 0
             seasons = settings.season_length or (settings.frequency and settings.frequency.seasons()) or None
             settings = replace(settings, freq=1, season_length=seasons, gaps="missing")
@@ -148,36 +151,94 @@ class Backtest:
     def frame(self, bands: Bands) -> Any:
         """Every window's forecasts, sorted by id, cutoff and time."""
         settings = self.models[0].settings
-        given = [settings.id_col, settings.time_col, settings.target_col]
+        keys = key_columns(settings)
+        given = [*keys, settings.time_col, settings.target_col]
         cutoff: Columns = beside([*given, settings.alias], {"cutoff": "time"})
         values: Columns = beside(given, dict.fromkeys(bands.names(settings.alias), "float"))
         columns: Columns = {settings.time_col: "time", **cutoff, settings.target_col: "float", **values}
-        return self.engine.map(partial(_frame, self.models, self.windows, bands, columns), columns)
+        run = _Run(self.models, self.windows, Query(bands), columns)
+        if settings.hierarchy:
+            return self.engine.gather(run.members, run.reconciled, {**keys, **columns})
+        return self.engine.map(run.apart, {**keys, **columns})
 
 
-def trials(models: list[Trained], windows: list[Window], bands: Bands, rows: Rows) -> Iterator[Trial]:
-    """Those of the windows in which some series has data around the cutoff."""
-    models[0].sampling.checked_timeline(rows)
-    for trained, window in zip(models, windows, strict=True):
-        if trial := _try(trained, rows, window, bands):
-            yield trial
+@dataclass(frozen=True)
+class _Run:
+    """A backtest as its workers get it."""
 
+    models: list[Trained]
+    windows: list[Window]
+    query: Query
+    columns: Columns
 
-def _frame(models: list[Trained], windows: list[Window], bands: Bands, columns: Columns, rows: Rows, _: Any) -> Any:
-    parts = [
-        [np.empty(0, np.int64), *(np.empty(0, np.int64 if kind == "time" else float) for kind in columns.values())]
-    ]
-    left_out = total = len(windows) * len(rows.ids)
-    for trial in trials(models, windows, bands, rows):
-        parts.append(trial.columns())
-        left_out -= int(trial.kept.any(axis=1).sum())
-    if left_out:
-        message = f"{left_out} of {total} series-windows were left out, as they have no data around the cutoff"
-        warnings.warn(message, SkippedSeriesWarning, stacklevel=5)
-    series, *values = map(np.concatenate, zip(*parts, strict=True))
-    order = np.argsort(series, kind="stable")
-    ordered = {
-        name: Times(column[order]) if kind == "time" else column[order]
-        for (name, kind), column in zip(columns.items(), values, strict=True)
-    }
-    return write(rows, models[0].settings.id_col, series[order], ordered)
+    def _trials(self, rows: Rows) -> Iterator[tuple[Trained, Trial | None]]:
+        self.models[0].sampling.checked_timeline(rows)
+        left_out = total = len(self.windows) * len(rows.ids)
+        for trained, window in zip(self.models, self.windows, strict=True):
+            yield trained, (trial := _trial(trained, rows, window))
+            left_out -= int(trial.kept.any(axis=1).sum()) if trial else 0
+        if left_out:
+            message = f"{left_out} of {total} series-windows were left out, as they have no data around the cutoff"
+            warnings.warn(message, SkippedSeriesWarning, stacklevel=6)
+
+    def _write(self, index: Index, windows: list[list[NDArray[Any]]]) -> Any:
+        """Each window has a flat column for the series, and one for each of `columns`."""
+        none = [
+            np.empty(0, np.int64),
+            *(np.empty(0, np.int64 if kind == "time" else float) for kind in self.columns.values()),
+        ]
+        series, *values = map(np.concatenate, zip(none, *windows, strict=True))
+        order = np.argsort(series, kind="stable")
+        ordered = {
+            name: Times(column[order]) if kind == "time" else column[order]
+            for (name, kind), column in zip(self.columns.items(), values, strict=True)
+        }
+        return write(index, series[order], ordered)
+
+    def apart(self, part: Part) -> Any:
+        windows = []
+        for trained, trial in self._trials(part.rows):
+            if trial:
+                prediction, report = trained.predict(trial.grid, self.query, trial.future)
+                complain(trial.grid.rows, report.status, trained.settings.errors)
+                tables = [
+                    trial.series[:, None],
+                    trial.ticks,
+                    trial.cutoffs[:, None],
+                    trial.actual,
+                    *prediction.tables.columns("").values(),
+                ]
+                windows.append([np.broadcast_to(table, trial.kept.shape)[trial.kept] for table in tables])
+        return self._write(Index.of(part.rows, self.models[0].settings.id_cols), windows)
+
+    def members(self, part: Part) -> tuple[Rows, list[tuple[Members, Floats] | None]]:
+        """Each series' last row, and for each window the members and their actual values."""
+        windows: list[tuple[Members, Floats] | None] = []
+        for trained, trial in self._trials(part.rows):
+            windows.append(None)
+            if trial:
+                members, report = forecast_members(trained, trial.grid, self.query, trial.future)
+                complain(trial.grid.rows, report.status, trained.settings.errors)
+                windows[-1] = members, trial.actual
+        return part.rows.last_rows(), windows
+
+    def reconciled(self, parts: list[tuple[Rows, list[tuple[Members, Floats] | None]]]) -> Any:
+        """A node's actual value is that of the members that were forecast, and missing if any of theirs is."""
+        whole = Nodes.of(self.models[0].settings, functools.reduce(Rows.joined, (rows for rows, _ in parts)))
+        windows = []
+        for trained, window, *found in zip(self.models, self.windows, *(own for _, own in parts), strict=True):
+            present = list(filter(None, found))
+            reconciliation = Reconciliation(trained, [members for members, _ in present])
+            prediction, nodes = reconciliation.predict(self.query), reconciliation.nodes
+            actual = reconciliation.joined([actual for _, actual in present])
+            counted = np.where(np.isnan(prediction.tables.point[len(nodes) :]), 0.0, actual)
+            sums = np.where(nodes.sum(np.isnan(counted).astype(float)) > 0, np.nan, nodes.sum(counted))
+            tables = [
+                whole.find(nodes)[:, None],
+                prediction.ticks,
+                np.array(window.cutoff),
+                np.vstack([sums, actual]),
+                *prediction.tables.columns("").values(),
+            ]
+            windows.append([np.broadcast_to(table, prediction.ticks.shape).ravel() for table in tables])
+        return self._write(whole.index, windows)

@@ -12,9 +12,11 @@ from esrnn import _core
 from esrnn._arrays import Floats, Integers
 from esrnn._data import holidays
 from esrnn._data.clock import DAY, NANOSECONDS
+from esrnn._data.frequency import Frequency
 from esrnn._data.grid import Grid
+from esrnn._data.ids import Codes, label
 from esrnn._data.moments import local_span
-from esrnn._data.rows import Codes, Rows, label
+from esrnn._data.rows import Rows
 from esrnn._spelling import argument
 from esrnn.errors import DataError, UnknownCategoryWarning
 from esrnn.forecaster import regressors
@@ -43,7 +45,7 @@ class Vocabulary:
     @classmethod
     def of(cls, settings: Settings, encoding: Encoding, pool: Grid) -> "Vocabulary":
         statics = {
-            name: sorted({label for label in pool.rows.attribute(name).labels() if label is not None})
+            name: sorted({label for label in pool.rows.attribute(name, settings.id_cols).labels() if label is not None})
             for name in settings.static
         }
         return cls(encoding, _holiday_names(settings, pool), sorted({event.name for event in settings.events}), statics)
@@ -63,9 +65,13 @@ class Inputs:
     events: Integers
     """For each occurrence: the series or -1 for all, the name, and its first and last time as in `starts`."""
     statics: Codes
+    bounds: tuple[float, float]
+    keys: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64))
+    """What seeds each series' paths."""
 
 
-def _starts(grid: Grid) -> Integers:
+def first_times(grid: Grid) -> Integers:
+    """A row for each series, as `Inputs.starts` has them."""
     rows = grid.rows
     if rows.is_array:
         return np.empty((0, 2), np.int64)
@@ -83,7 +89,11 @@ def _calendars(settings: Settings, grid: Grid, horizon: int) -> tuple[list[dict[
         return [], np.empty(0, np.uint32)
     if not rows.clock.dated:
         raise DataError(f"{argument('holidays')} needs dates, but the times are integers")
-    codes = rows.attribute(settings.holidays).labels() if settings.holiday_column else [settings.holidays] * count
+    codes = (
+        rows.attribute(settings.holidays, settings.id_cols).labels()
+        if settings.holiday_column
+        else [settings.holidays] * count
+    )
     numbers = {code: number for number, code in enumerate(filter(None, dict.fromkeys(codes)))}
     first, last = (grid.timeline.local[[0, -1]] // rows.clock.day).tolist()
     ahead = (int(grid.padding.max()) + horizon) * grid.frequency.step * _DAYS_IN[grid.frequency.kind]
@@ -112,10 +122,12 @@ def _numbered(table: dict[int, str], names: list[str]) -> tuple[int, NDArray[np.
     return first, days
 
 
-def _members(rows: Rows, columns: tuple[str, ...]) -> dict[tuple[str | None, ...], list[int]]:
+def _members(settings: Settings, rows: Rows, columns: tuple[str, ...]) -> dict[tuple[str | None, ...], list[int]]:
     """The series that have each combination of values in these columns."""
     members = defaultdict(list)
-    for series, key in enumerate(zip(*(rows.attribute(column).labels() for column in columns), strict=True)):
+    for series, key in enumerate(
+        zip(*(rows.attribute(column, settings.id_cols).labels() for column in columns), strict=True)
+    ):
         members[key].append(series)
     return members
 
@@ -124,7 +136,9 @@ def _events(settings: Settings, names: list[str], rows: Rows) -> Integers:
     if unknown := sorted({event.name for event in settings.events} - set(names)):
         warnings.warn(f"the event {unknown[0]!r} is new since fit, so it is given no effect", UnknownCategoryWarning, 5)
     numbers, occurrences = {name: number for number, name in enumerate(names)}, []
-    keyed = {columns: _members(rows, columns) for columns in {tuple(dict(event.ids)) for event in settings.events}}
+    keyed = {
+        columns: _members(settings, rows, columns) for columns in {tuple(dict(event.ids)) for event in settings.events}
+    }
     for name, start, end, ids in settings.events:
         span = local_span(start, end, rows.clock, f"the event {name!r}")
         times = [part for time in span for part in (divmod(time * 1000, DAY) if rows.clock.dated else (time, 0))]
@@ -133,11 +147,11 @@ def _events(settings: Settings, names: list[str], rows: Rows) -> Integers:
     return np.array(occurrences, np.int64)
 
 
-def _statics(rows: Rows, statics: dict[str, list[str]]) -> Codes:
+def _statics(settings: Settings, rows: Rows, statics: dict[str, list[str]]) -> Codes:
     codes = np.empty((len(rows.ids), len(statics)), np.uint32)
     for column, (name, labels) in enumerate(statics.items()):
         numbers: dict[str | None, int] = {label: number for number, label in enumerate(labels)}
-        codes[:, column] = [numbers.get(label, _UNKNOWN) for label in rows.attribute(name).labels()]
+        codes[:, column] = [numbers.get(label, _UNKNOWN) for label in rows.attribute(name, settings.id_cols).labels()]
     return codes
 
 
@@ -158,9 +172,29 @@ def gather(settings: Settings, vocabulary: Vocabulary, grid: Grid, ahead: Floats
     return Inputs(
         grid.series,
         _regressors(grid, vocabulary.regressors, ahead),
-        _starts(grid).ravel(),
+        first_times(grid).ravel(),
         [_numbered(table, vocabulary.holidays) for table in tables],
         calendar_of,
         _events(settings, vocabulary.events, grid.rows).ravel(),
-        _statics(grid.rows, vocabulary.statics).ravel(),
+        _statics(settings, grid.rows, vocabulary.statics).ravel(),
+        settings.limits,
     )
+
+
+def gather_sums(
+    settings: Settings,
+    vocabulary: Vocabulary,
+    frequency: Frequency,
+    values: _core.Ragged,
+    starts: Integers,
+    horizon: int,
+) -> Inputs:
+    """For sums of series, which are told only the holidays that all series share."""
+    calendars, none = [], np.empty(0, np.uint32)
+    if settings.holidays and not settings.holiday_column:
+        first, steps = int(starts[:, 0].min()), int(np.diff(values.offsets).max()) + horizon
+        last = first + int(steps * frequency.step * _DAYS_IN[frequency.kind])
+        table = holidays.between(settings.holidays, first - _MARGIN_DAYS, last + _MARGIN_DAYS)
+        calendars.append(_numbered(table, vocabulary.holidays))
+    calendar_of, events = np.zeros(len(values), np.uint32), np.empty(0, np.int64)
+    return Inputs(values, None, starts.ravel(), calendars, calendar_of, events, none, (-np.inf, np.inf))

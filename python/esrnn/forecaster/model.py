@@ -8,20 +8,41 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from esrnn import _core, _storage
-from esrnn._checks import several
+from esrnn._arrays import Integers
+from esrnn._checks import choice, integer
 from esrnn._data.grid import Grid
+from esrnn._data.moments import as_moment
 from esrnn._data.rows import Rows
 from esrnn._data.timeline import Timeline
-from esrnn._data.write import Times, write
+from esrnn._data.write import Index, Times, write
 from esrnn._engines import open_engine
+from esrnn._engines.local import LocalEngine
 from esrnn._engines.protocol import Engine
-from esrnn.errors import DataError, DataTypeError, NotFittedError
-from esrnn.forecaster import jobs, plot, regressors, store
-from esrnn.forecaster.backtest import Backtest
-from esrnn.forecaster.prediction import Prediction, Report, complain
+from esrnn.errors import DataTypeError, NotFittedError
+from esrnn.forecaster import jobs, regressors, store
+from esrnn.forecaster.backtest import Backtest, usual_windows
+from esrnn.forecaster.choosing import choose
+from esrnn.forecaster.effects import effects_frame
+from esrnn.forecaster.hierarchy.nodes import Nodes, with_nodes
+from esrnn.forecaster.outcomes import BacktestFrame
+from esrnn.forecaster.query import Query
+from esrnn.forecaster.report import Report, complain
 from esrnn.forecaster.results import Bands, Summary
+from esrnn.forecaster.sample import Sample
 from esrnn.forecaster.settings import CHANGEABLE, Settings
 from esrnn.forecaster.trained import Trained
+
+
+@dataclass(frozen=True)
+class _Asked:
+    """The arguments that say which future is meant."""
+
+    h: int | None = None
+    start: Any = None
+    X_df: Any = None
+
+    def query(self, **wanted: Any) -> Query:
+        return Query(start=None if self.start is None else as_moment(self.start, "start"), **wanted)
 
 
 @dataclass(frozen=True)
@@ -30,10 +51,10 @@ class _State:
 
     trained: Trained
     history: Grid | None
-    last: Report | Engine | None = None
+    last: Report | tuple[Engine, _Asked] | None = None
     """What `report` tells of: the last prediction, data on a cluster, or `None` for the history."""
-    asked: tuple[Any, int | None] = (None, None)
-    """The future regressors and the horizon that the history was last forecast with."""
+    asked: _Asked = _Asked()
+    """What the history was last forecast with."""
 
 
 class ESRNN:
@@ -51,12 +72,19 @@ class ESRNN:
         events: A frame of `name`, `start`, and optionally `end` and id or static columns: your own days.
         static: Columns that are constant in a series. Short series borrow from their like.
         ignore: Pairs of a start and an end, or the name of a boolean column, whose values count as missing.
+        hierarchy: Groupings whose sums are forecast too, each a list of id or static columns; [] is the total.
+        point: "auto" is the median, but the mean for intermittent demand and in a hierarchy.
+        bounds: The least and the greatest value, either of which may be `None`. Forecasts level off toward them.
         effort: Scales the training budget.
         gaps: What an absent time means. "auto" reads it as missing, unless the data looks like sales.
         nonnegative: Whether to clip at zero. "auto" clips the series that were never negative.
         errors: Whether a series that cannot be forecast gets nulls and a warning, or raises.
         seed: With the data, decides every bit of the result on one machine.
         n_jobs: Threads; every core by default.
+        id_col: The column, or the columns, that name a series.
+        time_col: The column of dates or integer times.
+        target_col: The column of values.
+        alias: The name of the forecast's column.
         progress: Whether long work shows a bar; by default on a terminal or in a notebook.
     """
 
@@ -73,13 +101,16 @@ class ESRNN:
         events: Any = None,
         static: Sequence[str] | None = None,
         ignore: Any = None,
+        hierarchy: Sequence[Sequence[str]] | None = None,
+        point: Literal["auto", "median", "mean"] = "auto",
+        bounds: tuple[float | None, float | None] | None = None,
         effort: float = 1.0,
         gaps: Literal["auto", "missing", "zero"] = "auto",
         nonnegative: Literal["auto"] | bool = "auto",
         errors: Literal["warn", "raise"] = "warn",
         seed: int = 0,
         n_jobs: int | None = None,
-        id_col: str = "unique_id",
+        id_col: str | Sequence[str] = "unique_id",
         time_col: str = "ds",
         target_col: str = "y",
         alias: str = "ESRNN",
@@ -105,7 +136,15 @@ class ESRNN:
         with self._changing:
             if self._state and name not in CHANGEABLE:
                 raise AttributeError(f"{name} is fixed once the model is fitted; make a new model")
-            self._settings = replace(self._settings, **{name: value})
+            changed = replace(self._settings, **{name: value})
+            if self._state and (len(changed.id_cols), changed.schema.attributes) != (
+                len(self._settings.id_cols),
+                self._settings.schema.attributes,
+            ):
+                raise ValueError(
+                    "a fitted model's id columns can be renamed only one for one, and if no other setting names them"
+                )
+            self._settings = changed
             if self._state:
                 self._state = replace(self._state, trained=replace(self._state.trained, settings=self._settings))
         return None
@@ -128,7 +167,7 @@ class ESRNN:
 
     def _rows(self, data: Any, *, adds: bool = False) -> Rows:
         if (rows := open_engine(data, self._settings.schema, adds=adds).rows) is None:
-            raise DataTypeError("only fit, predict and cross_validation take a Dask frame; compute it first")
+            raise DataTypeError("this call takes only data in memory; compute or collect it first")
         return rows
 
     def _grid(self, data: Any = None) -> Grid:
@@ -138,7 +177,7 @@ class ESRNN:
             return state.trained.sampling.grid(self._rows(data))
         if state.history is None:
             raise NotFittedError(
-                "the model holds no history (it was saved with history=False, or fitted on a Dask frame); "
+                "the model holds no history (it was saved with history=False, or fitted on a cluster); "
                 "pass the series, as in predict(data)"
             )
         return state.history
@@ -146,23 +185,58 @@ class ESRNN:
     def fit(self, data: Any) -> Self:
         """Trains on a long frame, one sequence or many. Frequency, seasons and regressors are fixed from here on."""
         engine = open_engine(data, self._settings.schema, keep=True)
+        if engine.rows and self._settings.hierarchy:
+            Nodes.of(self._settings, engine.rows)
         trained = jobs.fit(self._settings, engine)
         if engine.rows is None:
             with self._changing:
-                self._state = _State(trained, None, engine)
+                self._state = _State(trained, None, (engine, _Asked()))
         else:
             regressors.check_kinds(engine.rows, trained.encoding)
             self._keep(trained, trained.sampling.lay_out(Timeline(engine.rows)))
         return self
 
+    def refit(self) -> Self:
+        """Trains again on the history, with all that `update` has added. The frequency stays as it was."""
+        with self._changing:
+            rows, frequency = self._grid().rows, self._fitted().trained.sampling.frequency
+            trained = Trained.fit(self._settings, jobs.present(Sample.of(rows)), frequency)
+            self._keep(trained, trained.sampling.lay_out(Timeline(rows)))
+        return self
+
     def _keep(self, trained: Trained, history: Grid) -> None:
         if self._settings.errors == "raise":
-            complain(history.rows, _core.series_statuses(history.series), "raise")
+            complain(history.rows, _core.series_statuses(history.series, self._settings.limits), "raise")
         with self._changing:
             self._state = _State(replace(trained, sampling=trained.sampling.ending_with(history.rows)), history)
 
+    def _answer(self, data: Any, asked: _Asked, **wanted: Any) -> Any:
+        """Forecasts on whichever engine the data is."""
+        state, query = self._fitted(), asked.query(**wanted)
+        trained = state.trained.reaching(asked.h)
+        regressors.check_given(asked.X_df, trained.encoding)
+        engine = None if data is None else open_engine(data, trained.settings.schema)
+        last: Report | tuple[Engine, _Asked]
+        if engine and engine.rows is None:
+            result, last = jobs.predict(trained, engine, query, asked.X_df), (engine, asked)
+        else:
+            grid = trained.sampling.grid(engine.rows) if engine and engine.rows else self._grid()
+            prediction, last = jobs.predict_here(trained, grid, query, asked.X_df)
+            result = prediction.result(trained.settings)
+        with self._changing:  # another thread may have refitted or updated the model meanwhile
+            if (now := self._fitted()).history is state.history and now.trained is state.trained:
+                self._state = replace(now, last=last, asked=asked if data is None and not query.total else now.asked)
+        return result
+
     def predict(
-        self, data: Any = None, *, h: int | None = None, level: Any = None, quantiles: Any = None, X_df: Any = None
+        self,
+        data: Any = None,
+        *,
+        h: int | None = None,
+        level: Any = None,
+        quantiles: Any = None,
+        X_df: Any = None,
+        start: Any = None,
     ) -> Any:
         """Forecasts the history, or the series of `data`, whether training saw them or not.
 
@@ -171,25 +245,54 @@ class ESRNN:
             level: Interval levels in percent, such as [80, 95].
             quantiles: Probabilities, such as [0.1, 0.9].
             X_df: The regressors of each series for the next h times.
+            start: The time from which every series is forecast. By default each goes on from its own end.
 
         Returns:
             A frame like the data's, with h rows for each series; for arrays, `Forecasts`.
         """
-        state, bands, settings = self._fitted(), Bands.parse(level, quantiles), self._settings
-        trained = state.trained.reaching(h)
-        regressors.check_given(X_df, state.trained.encoding)
-        engine = None if data is None else open_engine(data, settings.schema)
-        last: Report | Engine
-        if engine and engine.rows is None:
-            result, last = jobs.predict(trained, engine, bands, X_df), engine
-        else:
-            grid = state.trained.sampling.grid(engine.rows) if engine and engine.rows else self._grid()
-            prediction = trained.predict(grid, bands, trained.future(grid, X_df))
-            result, last = prediction.result(settings), prediction.report
-        with self._changing:  # another thread may have refitted or updated the model meanwhile
-            if (now := self._fitted()).history is state.history and now.trained is state.trained:
-                self._state = replace(now, last=last, asked=(X_df, h) if data is None else now.asked)
-        return result
+        return self._answer(data, _Asked(h, start, X_df), bands=Bands.parse(level, quantiles))
+
+    def predict_total(
+        self,
+        steps: int | None = None,
+        data: Any = None,
+        *,
+        level: Any = None,
+        quantiles: Any = None,
+        X_df: Any = None,
+        start: Any = None,
+    ) -> Any:
+        """Forecasts each series' sum over its first `steps`, such as the demand of a lead time.
+
+        Takes what `predict` does, and returns a row for each series, whose time is the last that the sum covers.
+        """
+        steps = None if steps is None else integer("steps", steps)
+        return self._answer(data, _Asked(steps, start, X_df), bands=Bands.parse(level, quantiles), total=True)
+
+    def sample(
+        self,
+        n: int,
+        data: Any = None,
+        *,
+        h: int | None = None,
+        X_df: Any = None,
+        start: Any = None,
+        seed: int | None = None,
+    ) -> Any:
+        """Draws `n` paths for each series, whose errors follow each other as real ones do.
+
+        Takes what `predict` does, and a `seed` other than the model's. Returns a frame with a `sample` column;
+        for arrays, an array of series × paths × steps.
+        """
+        seed = self._settings.seed if seed is None else integer("seed", seed, 0, 2**64 - 1)
+        return self._answer(data, _Asked(h, start, X_df), paths=integer("n", n), seed=seed)
+
+    def future_frame(self, data: Any = None, h: int | None = None, *, start: Any = None) -> Any:
+        """The ids and times that `X_df` needs a row for."""
+        trained, query = self._fitted().trained.reaching(h), _Asked(start=start).query()
+        if data is None:
+            return jobs.future_frame_here(trained, query, self._grid())
+        return jobs.future_frame(trained, open_engine(data, self._settings.schema), query)
 
     def update(self, data: Any) -> Self:
         """Adds new rows and series to the history, and replaces restated rows. The corrector is not retrained."""
@@ -200,20 +303,30 @@ class ESRNN:
         return self
 
     def cross_validation(
-        self, data: Any, *, n_windows: int = 1, step_size: int | None = None, level: Any = None, refit: bool = True
+        self,
+        data: Any,
+        *,
+        n_windows: int = 1,
+        step_size: int | None = None,
+        level: Any = None,
+        quantiles: Any = None,
+        refit: bool = True,
     ) -> Any:
         """Forecasts from `n_windows` past cutoffs, `step_size` (by default h) apart. The model is unchanged.
 
         With `refit=False`, the corrector is trained once, at the first cutoff.
         """
-        bands, engine = Bands.parse(level), open_engine(data, self._settings.schema)
+        bands, engine = Bands.parse(level, quantiles), open_engine(data, self._settings.schema)
         return Backtest.train(self._settings, engine, n_windows, step_size, refit).frame(bands)
 
     def report(self) -> Any:
         """A row for each series of the last fit or predict: its status, size, method, season and in-sample error."""
         state = self._fitted()
-        last = state.last or state.trained.predict(self._grid(), Bands.parse(), None).report
-        return last.frame(self._settings) if isinstance(last, Report) else jobs.report(state.trained, last)
+        last = state.last or state.trained.answer(self._grid(), Query(), None)[1]
+        if isinstance(last, Report):
+            return last.frame(self._settings)
+        engine, asked = last
+        return jobs.report(state.trained.reaching(asked.h), engine, asked.query(), asked.X_df)
 
     def summary(self) -> Summary:
         """What was inferred and chosen, and the held-back error of the backbone and of each corrector."""
@@ -230,48 +343,120 @@ class ESRNN:
             weights={name: weight for name, _, weight in trained.core.scores},
         )
 
-    def _forecast(
-        self, grid: Grid, bands: Bands, asked: tuple[Any, int | None], *, components: bool = False
-    ) -> Prediction:
-        trained = self._fitted().trained.reaching(asked[1])
-        return trained.predict(grid, bands, trained.future(grid, asked[0]), components=components)
+    def _asked(self, data: Any, h: int | None, start: Any, X_df: Any) -> tuple[Trained, _Asked]:
+        """Without data or regressors of its own, a call follows the last forecast of the history."""
+        state, asked = self._fitted(), _Asked(h, start, X_df)
+        if X_df is None and data is None:
+            asked = replace(state.asked, **{name: value for name, value in vars(asked).items() if value is not None})
+        return state.trained.reaching(asked.h), asked
 
-    def _asked(self, data: Any, X_df: Any, h: int | None) -> tuple[Any, int | None]:
-        """Without any of these, a call follows the last forecast of the history."""
-        last_X_df, last_h = self._fitted().asked
-        return (last_X_df, last_h if h is None else h) if X_df is None and data is None else (X_df, h)
+    def components(
+        self,
+        data: Any = None,
+        *,
+        h: int | None = None,
+        X_df: Any = None,
+        start: Any = None,
+        detail: bool = False,
+        history: bool = False,
+    ) -> Any:
+        """The forecast, and columns that add up to it: `backbone`, `season`, `correction` (and `regressors`).
 
-    def components(self, data: Any = None, *, h: int | None = None, X_df: Any = None) -> Any:
-        """The forecast, and the `backbone`, `season`, `correction` (and `regressors`) that add up to it."""
-        prediction = self._forecast(self._grid(data), Bands.parse(), self._asked(data, X_df, h), components=True)
-        return prediction.frame(self._settings)
+        With `detail` they are `trend`, each season, `holidays`, `events`, each regressor and `correction`. With
+        `history`, the past rows come first, with their one-step values for a forecast.
+        """
+        grid, (trained, asked) = self._grid(data), self._asked(data, h, start, X_df)
+        query = asked.query(breakdown="detail" if detail else "summary")
+        past = with_nodes(trained.settings, grid.rows, trained.explain(grid, query.breakdown))[1] if history else None
+        return jobs.predict_here(trained, grid, query, asked.X_df)[0].frame(trained.settings, past)
+
+    def effects(self, data: Any = None, *, by: Literal["series"] | None = None, level: float = 95) -> Any:
+        """What each holiday, event and regressor does, on average or `by="series"`.
+
+        Returns a frame of `kind`, `name`, `unit`, the `effect`, the `lower` and `upper` ends of its interval, and a
+        `verdict`: "raises", "lowers", "none", or "unknown" if the history never had it.
+        """
+        (level,) = Bands.parse([level]).levels
+        by_series = choice("by", by, (None, "series")) is not None
+        return effects_frame(self._fitted().trained, self._grid(data), level, by_series=by_series)
 
     def fitted_values(self, data: Any = None) -> Any:
         """Each row of the history, with the seasonal backbone's one-step value for it."""
         grid = self._grid(data)
-        rows, fitted = grid.rows, self._fitted().trained.fitted_values(grid)
+        rows, past = grid.rows, self._fitted().trained.explain(grid, None)
         columns: dict[str, Any] = {
-            self.time_col: Times(rows.ticks[rows.times]),
+            self.time_col: Times(past.ticks),
             self.target_col: rows.y.copy(),
-            self.alias: fitted,
+            self.alias: past.columns[""],
         }
-        return write(rows, self.id_col, rows.series, columns)
+        return write(Index.of(rows, self._settings.id_cols), past.series, columns)
+
+    def _shown(self, data: Any, ids: Any) -> tuple[Grid, Integers]:
+        """The series that it takes to forecast these ids, and their places in the result."""
+        grid, settings = self._grid(data), self._settings
+        rows = grid.rows
+        if settings.hierarchy:
+            nodes = Nodes.of(settings, rows)
+            return grid, choose(settings, nodes.index, len(nodes) + len(rows.ids), ids)
+        chosen = choose(settings, Index.of(rows, settings.id_cols), len(rows.ids), ids)
+        return self._fitted().trained.sampling.lay_out(Timeline(rows.take(chosen)), end=grid.end), np.arange(
+            len(chosen)
+        )
 
     def plot(
-        self, ids: Any = None, level: Any = None, *, data: Any = None, h: int | None = None, X_df: Any = None
+        self,
+        ids: Any = None,
+        level: Any = None,
+        *,
+        data: Any = None,
+        h: int | None = None,
+        X_df: Any = None,
+        start: Any = None,
     ) -> Any:
         """A matplotlib figure of history, forecast and intervals, for these ids or else the first eight."""
-        grid, bands = self._grid(data), Bands.parse(level)
-        rows, wanted = grid.rows, several(ids)
-        series = np.arange(min(len(rows.ids), plot.DEFAULT_SERIES))
-        if wanted:
-            series = rows.find_series(np.fromiter(wanted, object))
-        if (series < 0).any():
-            raise DataError(f"there is no series {wanted[np.argmin(series)]!r} to plot")
-        if len(series) > plot.MAX_SERIES:
-            raise ValueError(f"a figure holds at most {plot.MAX_SERIES} series, got {len(series)}")
-        chosen = self._fitted().trained.sampling.lay_out(Timeline(rows.take(series)), whole_end=rows.end)
-        return plot.plot_forecasts(self._forecast(chosen, bands, self._asked(data, X_df, h)))
+        from esrnn.forecaster.plot import plot_forecasts
+
+        (grid, chosen), (trained, asked) = self._shown(data, ids), self._asked(data, h, start, X_df)
+        prediction, _ = jobs.predict_here(trained, grid, asked.query(bands=Bands.parse(level)), asked.X_df)
+        return plot_forecasts(prediction, with_nodes(trained.settings, grid.rows)[1], chosen)
+
+    def plot_components(
+        self,
+        id: Any = None,
+        level: Any = None,
+        *,
+        data: Any = None,
+        h: int | None = None,
+        X_df: Any = None,
+        start: Any = None,
+    ) -> Any:
+        """A figure of one series, by default the first: its forecast, and each component over its past and future."""
+        from esrnn.forecaster.plot import plot_components
+
+        (grid, chosen), (trained, asked) = self._shown(data, id), self._asked(data, h, start, X_df)
+        if id is not None and len(chosen) > 1:
+            raise ValueError(f"plot_components shows one series, got {len(chosen)}")
+        query = asked.query(bands=Bands.parse(level), breakdown="detail")
+        values, explained = (
+            with_nodes(trained.settings, grid.rows, own)[1] for own in (None, trained.explain(grid, "detail"))
+        )
+        return plot_components(jobs.predict_here(trained, grid, query, asked.X_df)[0], values, explained, chosen[0])
+
+    def plot_backtest(self, backtest: Any = None, ids: Any = None, *, data: Any = None) -> Any:
+        """A figure of each window of a backtest over what happened, for these ids or else the first eight.
+
+        `data` is what the backtest was made from, if not the history. Without a backtest, one of up to three windows
+        is run.
+        """
+        from esrnn.forecaster.plot import plot_backtest
+
+        settings, rows = self._settings, self._grid().rows if data is None else self._rows(data)
+        index, values = with_nodes(settings, rows)
+        chosen = choose(settings, index, int(values.series[-1]) + 1, ids)
+        if backtest is None:
+            windows = usual_windows(rows, settings.h)
+            backtest = Backtest.train(settings, LocalEngine(rows), windows, None, False).frame(Bands.parse([80]))
+        return plot_backtest(index, values, BacktestFrame(backtest).read(index), chosen)
 
     def save(self, path: _storage.PathLike, *, history: bool = True) -> None:
         """Writes one file, atomically. Without its history, the loaded model needs `predict(data)`."""
@@ -302,9 +487,11 @@ class ESRNN:
         self._state = trained and _State(trained, rows and trained.sampling.stored_grid(rows))
 
 
-def forecast(data: Any, h: int, *, level: Any = None, quantiles: Any = None, X_df: Any = None, **settings: Any) -> Any:
+def forecast(
+    data: Any, h: int, *, level: Any = None, quantiles: Any = None, X_df: Any = None, start: Any = None, **settings: Any
+) -> Any:
     """Fits an `ESRNN` with these settings and predicts, in one call."""
     model = ESRNN(h, **settings)
     Bands.parse(level, quantiles)
     holds_history = model.fit(data)._fitted().history is not None
-    return model.predict(None if holds_history else data, level=level, quantiles=quantiles, X_df=X_df)
+    return model.predict(None if holds_history else data, level=level, quantiles=quantiles, X_df=X_df, start=start)

@@ -2,12 +2,13 @@
 
 import warnings
 from collections import Counter
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from esrnn._arrays import Floats, Integers
-from esrnn._data.read import read_frame
+from esrnn._data.read import open_frame, read_frame
 from esrnn._data.rows import Rows
 from esrnn._data.schema import Schema
 from esrnn._spelling import argument, setting
@@ -87,16 +88,27 @@ def check_given(X_df: Any, encoding: Encoding) -> None:
         raise DataError("X_df was given, but the model has no regressors; name their columns with regressors=")
 
 
-def read_future(X_df: Any, schema: Schema, encoding: Encoding, rows: Rows, ticks: Integers) -> Floats:
-    """The regressors of each series at each of its future `ticks`, as series × steps × columns."""
-    future = read_frame(X_df, schema, future=True).on_clock(rows.clock)
-    if rows.source.has_ids and not future.source.has_ids:
-        raise DataError(f"{argument('X_df')} has no column {schema.id_col!r}")
-    series = future.find_series(rows.ids) if rows.source.has_ids else np.zeros(1, np.int64)
-    if (absent := np.flatnonzero(series < 0)).size:
-        raise DataError(f"{argument('X_df')} has no rows for {rows.name(absent[0])} ({absent.size} series are missing)")
-    found = future.find(series, ticks)
-    if (found < 0).any():
-        one, step = np.argwhere(found < 0)[0]
-        raise DataError(f"{argument('X_df')} has no row for {rows.name(one)} at {rows.clock.show(ticks[one, step])}")
-    return encode(future, encoding)[found]
+@dataclass(frozen=True)
+class Future:
+    """The regressors of each series at each of its future times, as series × steps × columns."""
+
+    values: Floats
+    lacking: Integers = field(default_factory=lambda: np.empty(0, np.int64))
+    """The series that `X_df` lacks a row for."""
+    cause: str = ""
+    """What it lacks for the first of those."""
+
+
+def read_future(X_df: Any, schema: Schema, encoding: Encoding, rows: Rows, ticks: Integers) -> Future:
+    found, table = np.full(ticks.shape, -1), np.empty((0, len(encoding)))
+    if len(open_frame(X_df, schema, argument("X_df"))):
+        future = read_frame(X_df, schema, future=True).on_clock(rows.clock)
+        if rows.source.has_ids and not future.source.has_ids:
+            raise DataError(f"{argument('X_df')} has no column {schema.id_cols[0]!r}")
+        series = future.find_series(rows.ids) if rows.source.has_ids else np.zeros(1, np.int64)
+        found, table = future.find(series, ticks), encode(future, encoding)
+    lacking, cause = np.flatnonzero((found < 0).any(axis=1)), ""
+    if lacking.size:
+        time = rows.clock.show(ticks[lacking[0], np.argmin(found[lacking[0]])])
+        cause = f"{argument('X_df')} has no row for {rows.name(lacking[0])} at {time}"
+    return Future(np.vstack([table, np.full(len(encoding), np.nan)])[found], lacking, cause)

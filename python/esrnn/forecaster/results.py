@@ -71,8 +71,9 @@ class Bands:
         lower, upper, quantiles = (
             {key: next(parts) for key in keys} for keys in (self.levels[::-1], self.levels, self.quantiles)
         )
-        for bound in upper.values():  # the mean of intermittent demand can lie above a high quantile
-            np.maximum(bound, point, out=bound)
+        for level in self.levels:  # a mean can lie outside an interval, as that of intermittent demand does
+            np.minimum(lower[level], point, out=lower[level])
+            np.maximum(upper[level], point, out=upper[level])
         return Tables(self, point, lower, upper, quantiles)
 
 
@@ -89,10 +90,3 @@ class Tables:
     def columns(self, alias: str) -> dict[str, Floats]:
         tables = [self.point, *self.lower.values(), *self.upper.values(), *self.quantiles.values()]
         return dict(zip(self.bands.names(alias), tables, strict=True))
-
-    def as_forecasts(self, status: Integers, many: bool) -> Forecasts:
-        own = np.s_[:] if many else 0
-        groups = (
-            {key: table[own] for key, table in group.items()} for group in (self.lower, self.upper, self.quantiles)
-        )
-        return Forecasts(self.point[own], *groups, status if many else int(status[0]))

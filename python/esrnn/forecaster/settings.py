@@ -1,6 +1,7 @@
 """The forecaster's settings, checked once."""
 
 import json
+import math
 import numbers
 from dataclasses import dataclass
 from typing import Any
@@ -16,14 +17,44 @@ from esrnn.forecaster.events import Event, read_events, read_ignore
 CHOICES: dict[str, tuple[Any, ...]] = {
     "backbone": ("mean", "select", "holt", "damped", "theta"),
     "corrector": ("auto", "pretrained", "none", "bias", "linear", "lstm", "esn"),
+    "point": ("auto", "median", "mean"),
     "gaps": ("auto", "missing", "zero"),
     "nonnegative": ("auto", True, False),
     "errors": ("warn", "raise"),
     "progress": (None, True, False),
 }
 MAX_STATIC = 64
-CHANGEABLE = ("events", "errors", "n_jobs", "progress", "alias", "id_col", "time_col", "target_col")
+CHANGEABLE = ("events", "point", "errors", "n_jobs", "progress", "alias", "id_col", "time_col", "target_col")
 """The settings that a fitted model can follow a change of."""
+
+
+def _read_hierarchy(hierarchy: Any, id_cols: tuple[str, ...]) -> tuple[tuple[str, ...], ...] | None:
+    """Each grouping once, and without the bottom, which every hierarchy has."""
+    given = several(hierarchy)
+    if not all(
+        isinstance(grouping, list | tuple) and all(isinstance(name, str) for name in grouping) for grouping in given
+    ):
+        raise TypeError(f"hierarchy must be a list of lists of columns, such as [[], ['region']]; got {hierarchy!r}")
+    distinct = {frozenset(grouping): tuple(dict.fromkeys(grouping)) for grouping in given}
+    groupings = tuple(grouping for names, grouping in distinct.items() if not names >= set(id_cols))
+    if len(groupings) > _core.MAX_GROUPINGS:
+        raise ValueError(f"hierarchy has {len(groupings)} groupings; the limit is {_core.MAX_GROUPINGS}")
+    if given and not groupings:
+        raise ValueError(
+            f"hierarchy needs a grouping above the series themselves, such as [] for the total; got {hierarchy!r}"
+        )
+    return groupings or None
+
+
+def _read_bounds(bounds: Any) -> tuple[float | None, float | None] | None:
+    if bounds is None:
+        return None
+    if len(ends := several(bounds)) != 2 or not all(isinstance(end, numbers.Real | None) for end in ends):
+        raise TypeError(f"bounds must be (low, high), each a number or None; got {bounds!r}")
+    low, high = (none if end is None else float(end) for end, none in zip(ends, (-math.inf, math.inf), strict=True))
+    if not low < high:
+        raise ValueError(f"bounds must be (low, high) with low below high; got {bounds!r}")
+    return low if math.isfinite(low) else None, high if math.isfinite(high) else None
 
 
 @dataclass(frozen=True)
@@ -38,13 +69,16 @@ class Settings:
     events: tuple[Event, ...]
     static: tuple[str, ...]
     ignore: str | tuple[tuple[Moment, Moment], ...] | None
+    hierarchy: tuple[tuple[str, ...], ...] | None
+    point: str
+    bounds: tuple[float | None, float | None] | None
     effort: float
     gaps: str
     nonnegative: str | bool
     errors: str
     seed: int
     n_jobs: int | None
-    id_col: str
+    id_col: str | tuple[str, ...]
     time_col: str
     target_col: str
     alias: str
@@ -65,7 +99,10 @@ class Settings:
             "season_length": seasons[0] if len(seasons) == 1 else seasons or None,
             "regressors": several(self.regressors),
             "static": several(self.static),
-            "events": read_events(self.events, [self.id_col, *several(self.static)]),
+            "events": read_events(self.events, [*self.id_cols, *several(self.static)]),
+            "hierarchy": _read_hierarchy(self.hierarchy, self.id_cols),
+            "bounds": _read_bounds(self.bounds),
+            "id_col": self.id_cols[0] if len(self.id_cols) == 1 else self.id_cols,
             "ignore": read_ignore(self.ignore),
             "effort": float(self.effort),
             "seed": integer("seed", self.seed, 0, 2**64 - 1),
@@ -74,14 +111,18 @@ class Settings:
         for name, value in plain.items():
             object.__setattr__(self, name, value)
         self._check_columns()
+        if self.hierarchy and self.point == "median":
+            raise ValueError("point='median' cannot go with a hierarchy, since medians do not add up")
+        if self.nonnegative is True and self.limits[1] < 0:
+            raise ValueError(f"nonnegative=True contradicts bounds={self.bounds}")
         if self.holidays is not None and not self.holiday_column:
             holidays.check_code(self.holidays)
         thread_limit(self.n_jobs)
         _core.check_settings(self.for_core(event_names=len({event.name for event in self.events})))
 
     def _check_columns(self) -> None:
-        names = [self.id_col, self.time_col, self.target_col, self.alias, *self.regressors]
-        if not all(isinstance(name, str) for name in [*names, *self.static]):
+        names = [*self.id_cols, self.time_col, self.target_col, self.alias, *self.regressors]
+        if not self.id_cols or not all(isinstance(name, str) for name in [*names, *self.static]):
             raise TypeError(
                 f"id_col, time_col, target_col, alias, regressors and static must be text, got {[*names, *self.static]}"
             )
@@ -89,22 +130,39 @@ class Settings:
             raise ValueError(f"id_col, time_col, target_col, alias and regressors must all differ, got {names}")
         if (
             len(set(self.static)) < len(self.static)
-            or set(self.static) & set(names[1:])
+            or set(self.static) & set(names[len(self.id_cols) :])
             or len(self.static) > MAX_STATIC
         ):
             raise ValueError(
                 f"static must name at most {MAX_STATIC} columns with no other role, once each; got {list(self.static)}"
             )
+        if taken := set(self.key_columns) & set(names[len(self.id_cols) :]):
+            raise ValueError(f"hierarchy must name id or static columns, but {min(taken)!r} has another role")
         if not isinstance(self.holidays, str | None):
             raise TypeError(
                 f"holidays must be a code such as 'US' or 'DE-BY', or a column's name; got {self.holidays!r}"
             )
 
     @property
+    def id_cols(self) -> tuple[str, ...]:
+        return several(self.id_col)
+
+    @property
+    def key_columns(self) -> tuple[str, ...]:
+        """The columns that name the series of a result: any others that the hierarchy groups by, then the id's."""
+        grouped = (name for grouping in self.hierarchy or () for name in grouping if name not in self.id_cols)
+        return (*dict.fromkeys(grouped), *self.id_cols)
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        low, high = self.bounds or (None, None)
+        return -math.inf if low is None else low, math.inf if high is None else high
+
+    @property
     def holiday_column(self) -> str | None:
         """The column of codes, if `holidays` names one."""
         is_column = self.holidays is not None and (
-            self.holidays in (self.id_col, *self.static) or not holidays.is_code(self.holidays)
+            self.holidays in (*self.id_cols, *self.static) or not holidays.is_code(self.holidays)
         )
         return self.holidays if is_column else None
 
@@ -125,11 +183,10 @@ class Settings:
 
     @property
     def schema(self) -> Schema:
-        attributes = tuple(
-            name for name in dict.fromkeys([*self.static, *several(self.holiday_column)]) if name != self.id_col
-        )
+        named = dict.fromkeys([*self.static, *several(self.holiday_column), *self.key_columns])
+        attributes = tuple(name for name in named if name not in self.id_cols)
         marks = self.ignore if isinstance(self.ignore, str) else None
-        return Schema(self.id_col, self.time_col, self.target_col, self.regressors, attributes, marks, self.threads)
+        return Schema(self.id_cols, self.time_col, self.target_col, self.regressors, attributes, marks, self.threads)
 
     def for_core(self, **settled: Any) -> str:
         """The core's settings as JSON. `settled` holds those that depend on the data."""

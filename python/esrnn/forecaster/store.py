@@ -12,9 +12,10 @@ from esrnn._checks import integer
 from esrnn._data.clock import NANOSECONDS, Clock
 from esrnn._data.frequency import Frequency
 from esrnn._data.id_codec import decode_dtype, decode_id, encode_dtype, encode_id
-from esrnn._data.rows import Attribute, Column, Rows, Source
+from esrnn._data.ids import Attribute, ColumnType
+from esrnn._data.rows import Column, Rows, Source
 from esrnn._data.sampling import End, Sampling
-from esrnn._data.write import Times, write
+from esrnn._data.write import Index, Times, write
 from esrnn._storage import Arrays, Kind
 from esrnn.forecaster import regressors
 from esrnn.forecaster.events import Event
@@ -36,14 +37,18 @@ def _store_event(event: Event) -> list[Any]:
 
 
 def _store_attribute(attribute: Attribute, backend: str) -> dict[str, Any]:
-    values, order = _each(encode_id, attribute.values.tolist()), _each(encode_id, attribute.order)
-    return {"values": values, "order": order, "dtype": encode_dtype(backend, attribute.dtype)}
+    values, order = _each(encode_id, attribute.values.tolist()), _each(encode_id, attribute.type.order)
+    return {"values": values, "order": order, "dtype": encode_dtype(backend, attribute.type.dtype)}
+
+
+def _type(backend: str, dtype: Any, order: Any) -> ColumnType:
+    order = _each(decode_id, order)
+    return ColumnType(decode_dtype(backend, dtype, order), order)
 
 
 def _attribute(stored: dict[str, Any], backend: str) -> Attribute:
-    order = _each(decode_id, stored["order"])
     return Attribute(
-        np.fromiter(map(decode_id, stored["values"]), object), decode_dtype(backend, stored["dtype"], order), order
+        np.fromiter(map(decode_id, stored["values"]), object), _type(backend, stored["dtype"], stored["order"])
     )
 
 
@@ -61,11 +66,12 @@ def to_parts(trained: Trained, rows: Rows | None) -> tuple[dict[str, Any], Array
     }
     arrays: Arrays = {_CORE + name: tensor for name, tensor in tensors.items()}
     if rows is not None:
-        source = rows.source
+        source, types = rows.source, rows.source.id_types or (ColumnType(),)
+        own: Any = np.s_[:] if len(types) > 1 else 0  # one id column has its entry alone, and several a list
         description["history"] = {
             "backend": source.backend,
             "has_ids": source.has_ids,
-            "id_dtype": encode_dtype(source.backend, source.id_dtype),
+            "id_dtype": [encode_dtype(source.backend, one.dtype) for one in types][own],
             "clock": asdict(rows.clock),
             "labels": {name: column.labels for name, column in rows.regressors.items()},
         }
@@ -74,7 +80,7 @@ def to_parts(trained: Trained, rows: Rows | None) -> tuple[dict[str, Any], Array
             {
                 "attributes": attributes,
                 "ids": _each(encode_id, rows.ids.tolist()),
-                "order": _each(encode_id, source.id_order),
+                "order": [_each(encode_id, one.order) for one in types][own],
             }
         )
         arrays |= {"ids": np.frombuffer(text.encode(), np.uint8), "offsets": rows.offsets, "y": rows.y}
@@ -104,9 +110,13 @@ def _sampling(stored: dict[str, Any], gaps: str) -> Sampling:
 
 def _history(stored: dict[str, Any], arrays: Arrays, settings: Settings) -> Rows:
     names = json.loads(arrays["ids"].tobytes())
-    order, backend = _each(decode_id, names["order"]), stored["backend"]
+    backend, dtypes, orders = stored["backend"], stored["id_dtype"], names["order"]
     _require(backend in ("numpy", "pandas", "polars", "pyarrow"), "the frame library")
-    source = Source(backend, bool(stored["has_ids"]), decode_dtype(backend, stored["id_dtype"], order), order)
+    pairs = (
+        zip(dtypes, orders, strict=True) if isinstance(dtypes, list) else [(dtypes, orders)] * bool(stored["has_ids"])
+    )
+    source = Source(backend, tuple(_type(backend, *pair) for pair in pairs))
+    _require(len(source.id_types) in (0, len(settings.id_cols)), "the number of id columns")
     small_integers = all(type(value) is int and abs(value) < 2**63 for value in names["ids"])
     ids = np.fromiter(map(decode_id, names["ids"]), np.int64 if small_integers else object, len(names["ids"]))
     clock, y, offsets = _clock(stored["clock"]), arrays["y"], arrays["offsets"]
@@ -157,7 +167,7 @@ def from_parts(
     rows = _history(description["history"], arrays, settings)
     regressors.check_kinds(rows, encoding)
     try:
-        write(rows, "id", np.zeros(1, np.int64), {"time": Times(rows.ticks[:1])})
+        write(Index.of(rows, settings.id_cols), np.zeros(1, np.int64), {"time": Times(rows.ticks[:1])})
     except ImportError:
         raise
     except Exception as error:  # each frame library has its own errors for a dtype that does not suit

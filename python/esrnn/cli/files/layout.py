@@ -117,7 +117,7 @@ def read_series(path: str, args: argparse.Namespace, settings: Settings, *, futu
     if ids:
         if sheet.columns[ids].null_count:
             raise sheet.fault(ids, pc.index(sheet.columns[ids].is_null(), True).as_py(), "; every row needs an id")
-        table[settings.id_col] = sheet.columns[ids]
+        table[settings.id_cols[0]] = sheet.columns[ids]
     values = read_numbers(sheet, targets, args.decimal)
     # Without an id column, any column that is left might have been meant as a series.
     if targets and not ids and (unused := [name for name in roles.free if name != "column 1"]):
@@ -126,7 +126,7 @@ def read_series(path: str, args: argparse.Namespace, settings: Settings, *, futu
         return pa.table(table | dict(zip([settings.target_col], values, strict=False)))
     names = pa.array(targets)
     long = pa.table(table).take(np.tile(np.arange(count), len(targets)))
-    long = long.append_column(settings.id_col, names.take(np.repeat(np.arange(len(targets)), count)))
+    long = long.append_column(settings.id_cols[0], names.take(np.repeat(np.arange(len(targets)), count)))
     return long.append_column(
         settings.target_col, pa.chunked_array([chunk for column in values for chunk in column.chunks])
     )

@@ -171,7 +171,8 @@ impl StepForecast<'_> {
                     return 0.0;
                 }
                 let least = if transform.has_floor { 0.0 } else { self.floor };
-                let value = |transformed: f64| transform.shift(transform.invert(transformed), self.shift).max(least);
+                let value =
+                    |transformed: f64| transform.shift(transform.invert(transformed), self.shift).max(least);
                 let (free, plausible) = (value(quantile), PLAUSIBLE * origin.range.1);
                 // The network's tails are those of a logarithm. Far beyond all that was seen, they would swell any mean.
                 if transform.has_floor && free > plausible && place.tail_ratio > 1.0 {

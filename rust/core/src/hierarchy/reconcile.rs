@@ -13,8 +13,11 @@ use crate::threads::Workers;
 use crate::{Result, ensure};
 
 const LANES: usize = 8;
-/// A node is trusted as if it had at least this share of its members' summed variances. That bounds the condition
-/// number, and keeps one that has hardly varied from overruling them.
+/// Members err together, which a diagonal covariance cannot say, so their sum is less certain than their variances
+/// make it. A node's variance is therefore taken as this share of the geometric mean of its own and their sum.
+const NODE_VARIANCE_SHARE: f64 = 0.5;
+/// But never below this share of their sum. That bounds the condition number, and keeps a node that has hardly varied
+/// from overruling its members.
 const LEAST_VARIANCE: f64 = 0.1;
 /// A step is solved when no node's equation is off by more than this many of its standard deviations.
 const TOLERANCE: f64 = 1e-5;
@@ -119,7 +122,8 @@ impl Block {
             node.gap =
                 each(|lane| if is_told(lane) { (means[lane] - sums.0[lane]) * per_unit[lane] } else { 0.0 });
             let own = |lane: usize| {
-                (deviations[lane] * per_unit[lane]).powi(2).max(LEAST_VARIANCE * variances.0[lane])
+                let between = deviations[lane] * per_unit[lane] * variances.0[lane].sqrt();
+                (NODE_VARIANCE_SHARE * between).max(LEAST_VARIANCE * variances.0[lane])
             };
             node.variance = each(|lane| if is_told(lane) { own(lane).min(1e200) } else { 1e200 });
             // Until the passes start, this holds the node's share of the condition number.
@@ -234,7 +238,7 @@ mod tests {
     #[test]
     fn the_gap_is_shared_by_variance_until_a_member_meets_its_floor() {
         let members = Forecasts { means: &[10.0, 1.0, 10.0, 10.0], deviations: &[2.0, 2.0, 1.0, 1.0] };
-        let total = Forecasts { means: &[26.0, 4.0], deviations: &[1.0, 1.0] };
+        let total = Forecasts { means: &[26.0, 4.0], deviations: &[2.0 / 5.0_f64.sqrt(); 2] };
         let (hierarchy, limits) = (Hierarchy::new(&[0, 0], 1, 1).unwrap(), [[0.0, f64::MAX]; 2]);
         let means = hierarchy.reconcile(members, total, &limits, &Workers::new(None)).unwrap();
         assert!(

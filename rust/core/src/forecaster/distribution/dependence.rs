@@ -13,7 +13,7 @@ const LAGS: [usize; 12] = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64];
 /// The variogram is that of this many of the last values.
 const MEASURED: usize = 512;
 /// The usual shares of a one-step change that are each state's and the noise's, and the values that they are worth.
-const USUAL_SHARES: [f64; STATES + 1] = [0.2, 0.1, 0.05, 0.65];
+const USUAL_SHARES: [f64; STATES + 1] = [0.15, 0.04, 0.01, 0.8];
 const PRIOR_VALUES: f64 = 30.0;
 /// Seasons and effects were fitted to these very values, and took some of their slow errors for their own. This
 /// share of the one-step variance stays for good.
@@ -72,7 +72,8 @@ fn fit_shares(values: &[f32]) -> [f64; STATES + 1] {
         });
         shares[part] = (shares[part] + slope / curvature).max(0.0);
     }
-    let own = values.len() as f64 / (values.len() as f64 + PRIOR_VALUES);
+    // It fades fast, since even a small share of a walk swells a long total.
+    let own = 1.0 / (1.0 + (PRIOR_VALUES / values.len() as f64).powi(2));
     std::array::from_fn(|part| own * shares[part] + (1.0 - own) * USUAL_SHARES[part])
 }
 

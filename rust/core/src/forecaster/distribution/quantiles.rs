@@ -27,7 +27,11 @@ impl Place {
         let below = PROBABILITIES[1..KNOTS - 1].partition_point(|&knot| f64::from(knot) <= probability);
         let [low, high] = [below, below + 1].map(|knot| log_odds(PROBABILITIES[knot].into()));
         let rarity = (1.0 - f64::from(PROBABILITIES[TAIL_KNOT])) / (1.0 - probability);
-        Self { below, share: (log_odds(probability) - low) / (high - low), tail_ratio: rarity.max(1.0).powf(TAIL_INDEX.recip()) }
+        Self {
+            below,
+            share: (log_odds(probability) - low) / (high - low),
+            tail_ratio: rarity.max(1.0).powf(TAIL_INDEX.recip()),
+        }
     }
 
     #[inline]

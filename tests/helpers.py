@@ -53,3 +53,14 @@ def split(frame, h):
 
 def assert_same(a, b):
     pd.testing.assert_frame_equal(a.reset_index(drop=True), b.reset_index(drop=True), check_exact=True)
+
+
+def shops(length=150, seed=0):
+    """Daily counts of three items in four stores of two regions, with a price whose elasticity is -1.5."""
+    rng, times = np.random.default_rng(seed), pd.date_range("2023-01-02", periods=length)
+    keys = pd.MultiIndex.from_product([[1, 2, 3, 4], ["jam", "oil", "tea"], times], names=["store", "item", "ds"])
+    frame = keys.to_frame(index=False)
+    price = np.repeat(rng.uniform(0.8, 1.2, len(frame)), 5)[: len(frame)]
+    rate = np.repeat(rng.uniform(3, 80, 12), length) * (1 + 0.4 * (frame.ds.dt.dayofweek == 5)) * price**-1.5
+    region = np.where(frame.store < 3, "north", "south")
+    return frame.assign(region=region, price=4 * price, y=rng.poisson(rate).astype(float))

@@ -122,10 +122,9 @@ class Reconciliation:
         both = _join([replace(own, components={}) for own in (above, members)], np.concatenate)
         centres, total = both.moments[0], point.sum(axis=1, keepdims=True)
         quantiles = [_moved(table, centres, point, limits) for table in both.quantiles]
-        totals = [
-            _moved(table, centres.sum(axis=1, keepdims=True), total, limits * point.shape[1])
-            for table in both.totals[1:]
-        ]
+        with np.errstate(over="ignore"):
+            widest = limits * point.shape[1]
+        totals = [_moved(table, centres.sum(axis=1, keepdims=True), total, widest) for table in both.totals[1:]]
         if components:
             correction = next(name for name in reversed(components) if name.rstrip("_") == "correction")
             components = components | {correction: components[correction] + (means - members.point)}

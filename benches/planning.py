@@ -1,10 +1,11 @@
-"""Hierarchies and totals on the field suite, beside hierarchicalforecast and the usual rules for safety stock."""
+"""Hierarchies and totals on the field suite, beside the usual ways to get them, and effects on generated data."""
 
 import argparse
 import time
 import warnings
 from pathlib import Path
 
+import causes
 import field_suite
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from tables import table
 
 LEAD_DAYS = 28
 SERVICE = 0.95
+PARTS = ["hierarchies", "totals", "effects"]
 
 
 def model_for(task, **settings):
@@ -169,6 +171,16 @@ def total_errors(task):
     return rows[~np.isnan(rows[:, 0])]
 
 
+def horizon_totals(task):
+    """The sums of the means and of the actual values, over every window's whole horizon."""
+    model, sums = model_for(task, point="mean").fit(task.windows[0].history), np.zeros(2)
+    for window in task.windows:
+        means = model.predict(window.history, X_df=known_future(task, window)).ESRNN.to_numpy()
+        actual = window.future.y.to_numpy(float)
+        sums += [means[~np.isnan(actual)].sum(), np.nansum(actual)]
+    return sums
+
+
 def totals(tasks):
     found, rows = {task.name: total_errors(task) for task in tasks}, []
     for name, own in (found | {"all": np.concatenate(list(found.values()))}).items():
@@ -189,19 +201,25 @@ def totals(tasks):
         "scaled",
     ]
     table("The 95% quantile of a four-week total", headings, rows)
+    sums = {task.name: horizon_totals(task) for task in tasks}
+    ratios = {name: mean / actual for name, (mean, actual) in (sums | {"all": sum(sums.values())}).items()}
+    ratios["geometric mean"] = gmean([ratios[name] for name in sums])
+    table('Totals over the whole horizon, with point="mean"', ["task", "mean / actual"], ratios.items())
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds the field suite")
-    parser.add_argument("--only", choices=["hierarchies", "totals"])
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument(
         "--peer", action=argparse.BooleanOptionalAction, default=True, help="run AutoETS, which takes minutes"
     )
     args, _ = parser.parse_args(), warnings.simplefilter("ignore")
     suite = field_suite.load(args.folder)
-    if args.only != "totals":
+    if "hierarchies" in args.only:
         hierarchies([task for task in suite if task.group == "e" or task.name == "pasta_weekly"], args.peer)
-    if args.only != "hierarchies":
+    if "totals" in args.only:
         days = {task.name: task.h * (7 if task.freq.startswith("W") else 1) for task in suite}
         totals([task for task in suite if task.group in "bc" and days[task.name] >= LEAD_DAYS])
+    if "effects" in args.only:
+        causes.run()

@@ -1,7 +1,8 @@
 //! Turns the rows of a long table, in any order, into series. Time and memory are linear in the rows.
 
+use std::hash::Hash;
+
 use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::threads::Workers;
 use crate::{Result, ensure};
@@ -17,15 +18,21 @@ fn shard_size(rows: usize, workers: &Workers) -> usize {
 /// Numbers the distinct keys in order of appearance. Writes each row's number to `codes`, and returns
 /// each number's first row.
 pub fn factorize(keys: &[i64], codes: &mut [u32], workers: &Workers) -> Result<Vec<u32>> {
-    ensure!(keys.len() < ABSENT as usize, "a table may have at most 2^32 − 2 rows, got {}", keys.len());
-    if keys.is_sorted_by(|a, b| a < b) {
+    if keys.len() < ABSENT as usize && keys.is_sorted_by(|a, b| a < b) {
         codes.iter_mut().zip(0..).for_each(|(code, row)| *code = row);
         return Ok(codes.to_vec());
     }
-    let size = shard_size(keys.len(), workers);
-    let shards = workers.map(keys.chunks(size).zip(codes.chunks_mut(size)), |(keys, codes)| {
+    factorize_by(|row| keys[row], codes, workers)
+}
+
+/// [`factorize`] for any kind of key.
+pub fn factorize_by<K: Copy + Eq + Hash + Send>(key: impl Fn(usize) -> K + Sync, codes: &mut [u32], workers: &Workers) -> Result<Vec<u32>> {
+    ensure!(codes.len() < ABSENT as usize, "a table may have at most 2^32 − 2 rows, got {}", codes.len());
+    let size = shard_size(codes.len(), workers);
+    let shards = workers.map(codes.chunks_mut(size).enumerate(), |(shard, codes)| {
         let (mut numbers, mut found, mut previous) = (FxHashMap::default(), Vec::new(), None);
-        for (row, (&key, code)) in keys.iter().zip(codes).enumerate() {
+        for (row, code) in codes.iter_mut().enumerate() {
+            let key = key(shard * size + row);
             *code = match previous {
                 Some((same, number)) if same == key => number,
                 _ => *numbers.entry(key).or_insert_with(|| {
@@ -39,7 +46,7 @@ pub fn factorize(keys: &[i64], codes: &mut [u32], workers: &Workers) -> Result<V
     })?;
     let (mut numbers, mut firsts, mut translations) = (FxHashMap::default(), Vec::new(), Vec::new());
     for (shard, found) in shards.into_iter().enumerate() {
-        let number = |(key, row): (i64, usize)| {
+        let number = |(key, row): (K, usize)| {
             *numbers.entry(key).or_insert_with(|| {
                 firsts.push((shard * size + row) as u32);
                 firsts.len() as u32 - 1
@@ -51,17 +58,6 @@ pub fn factorize(keys: &[i64], codes: &mut [u32], workers: &Workers) -> Result<V
         codes.iter_mut().for_each(|code| *code = translation[*code as usize]);
     })?;
     Ok(firsts)
-}
-
-/// Writes a 64-bit hash of each text. Text `i` is `bytes[ends[i]..ends[i + 1]]`.
-pub fn hash_texts(bytes: &[u8], ends: &[i64], hashes: &mut [i64], workers: &Workers) -> Result<()> {
-    let size = shard_size(hashes.len(), workers);
-    workers.map(hashes.chunks_mut(size).enumerate(), |(shard, hashes)| {
-        for (hash, ends) in hashes.iter_mut().zip(ends[shard * size..].windows(2)) {
-            *hash = xxh3_64(bytes.get(ends[0] as usize..ends[1] as usize).unwrap_or_default()) as i64;
-        }
-    })?;
-    Ok(())
 }
 
 /// A column of codes, and the rank of each code in sorted order. Codes may share a rank.

@@ -11,12 +11,12 @@ use crate::call::Call;
 
 type Codes<'py> = PyReadonlyArray1<'py, u32>;
 
-fn call(rows: usize, threads: Option<usize>) -> Call<'static> {
+pub fn call(rows: usize, threads: Option<usize>) -> Call<'static> {
     Call { size: rows / 100, threads, progress: None }
 }
 
 /// An array that `work` fills. NumPy allocates it, because it asks for huge pages, which fault far less.
-fn filled<'py, T: Element + Send, R: Send>(
+pub fn filled<'py, T: Element + Send, R: Send>(
     py: Python<'py>,
     rows: usize,
     threads: Option<usize>,
@@ -41,16 +41,23 @@ fn factorize<'py>(
     (codes, PyArray1::from_vec(py, firsts)).into_pyobject(py)
 }
 
+/// Text `row` of a column in Arrow's layout.
+pub fn text_at<'a>(letters: &'a [u8], ends: &[i64], row: usize) -> &'a [u8] {
+    letters.get(ends[row] as usize..ends[row + 1] as usize).unwrap_or_default()
+}
+
 #[pyfunction]
-fn hash_texts<'py>(
+fn factorize_texts<'py>(
     py: Python<'py>,
-    text: PyReadonlyArray1<u8>,
+    letters: PyReadonlyArray1<u8>,
     ends: PyReadonlyArray1<i64>,
     threads: Option<usize>,
-) -> PyResult<Bound<'py, PyArray1<i64>>> {
-    let (text, ends) = (text.as_slice()?, ends.as_slice()?);
-    let rows = ends.len().saturating_sub(1);
-    Ok(filled(py, rows, threads, |hashes, workers| grouping::hash_texts(text, ends, hashes, workers))?.0)
+) -> PyResult<Bound<'py, PyTuple>> {
+    let (letters, ends) = (letters.as_slice()?, ends.as_slice()?);
+    let (codes, firsts) = filled(py, ends.len().saturating_sub(1), threads, |codes, workers| {
+        grouping::factorize_by(|row| text_at(letters, ends, row), codes, workers)
+    })?;
+    (codes, PyArray1::from_vec(py, firsts)).into_pyobject(py)
 }
 
 #[pyfunction]
@@ -101,6 +108,6 @@ fn stable_hashes<'py>(values: &Bound<'py, PyList>) -> PyResult<Bound<'py, PyArra
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    crate::add_functions!(module: factorize, hash_texts, sort_rows, gather, spacings, stable_hashes);
+    crate::add_functions!(module: factorize, factorize_texts, sort_rows, gather, spacings, stable_hashes);
     Ok(())
 }

@@ -12,6 +12,7 @@ mod online;
 mod residual;
 mod simd;
 mod storage;
+mod tables;
 
 use pyo3::prelude::*;
 
@@ -27,6 +28,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     grouping::register(module)?;
     residual::register(module)?;
     storage::register(module)?;
+    tables::register(module)?;
     simd::register(module)
 }
 

@@ -8,6 +8,8 @@ const DAYS_A_YEAR: f64 = 365.25;
 /// Days and months are kept this near 1970, far beyond the years that times can have.
 const MAX_DAY: i64 = 4_000_000;
 const MAX_MONTH: i64 = 130_000;
+const OPENING_HOUR: i64 = 9;
+const OPEN_HOURS: i64 = 8;
 
 /// What a step counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,6 +24,12 @@ pub enum Unit {
     Day,
     /// Mondays to Fridays.
     Business,
+    /// Their hours from nine to five.
+    #[serde(rename = "business hour")]
+    BusinessHour,
+    /// Halves of months. The first ends with the 15th.
+    #[serde(rename = "half month")]
+    HalfMonth,
     /// Months.
     Month,
 }
@@ -61,7 +69,9 @@ impl Frequency {
                 Unit::Time => 1.0 / NANOSECONDS_A_DAY as f64,
                 Unit::Day => 1.0,
                 Unit::Business => 7.0 / 5.0,
-                Unit::Month => DAYS_A_YEAR / 12.0,
+                Unit::BusinessHour => 7.0 / 5.0 / OPEN_HOURS as f64,
+Unit::HalfMonth => DAYS_A_YEAR / 24.0,
+Unit::Month => DAYS_A_YEAR / 12.0,
             }
     }
 
@@ -146,13 +156,25 @@ fn first_day_of(month: i64) -> i64 {
     first.unwrap_or_default().to_epoch_days().into()
 }
 
-/// The integer time, day, business day or month of a time. A weekend counts as its Friday.
+fn business_day(position: i64) -> i64 {
+    position.div_euclid(5) * 7 + position.rem_euclid(5) - 3
+}
+
+/// The business hours of its day that have begun by a time.
+fn hours_begun(time: Time) -> i64 {
+    let is_weekend = weekday(time.day.clamp(-MAX_DAY, MAX_DAY)) > 4;
+    if is_weekend { OPEN_HOURS + 1 } else { time.nanosecond / (NANOSECONDS_A_DAY / 24) - OPENING_HOUR + 1 }
+}
+
+/// A time, counted in the unit; in days for nanoseconds. A closed time counts as the last open one.
 fn position(kind: Unit, time: Time) -> i64 {
     let day = time.day.clamp(-MAX_DAY, MAX_DAY);
     match kind {
         Unit::Integer => time.day,
         Unit::Time | Unit::Day => day,
         Unit::Business => (day + 3).div_euclid(7) * 5 + weekday(day).min(4),
+        Unit::BusinessHour => position(Unit::Business, time) * OPEN_HOURS + hours_begun(time).clamp(0, OPEN_HOURS) - 1,
+        Unit::HalfMonth => 2 * position(Unit::Month, time) + i64::from(date(day).day() > 15),
         Unit::Month => i64::from(date(day).year() - 1970) * 12 + i64::from(date(day).month0()),
     }
 }
@@ -185,7 +207,8 @@ impl Axis {
             Unit::Time => {
                 i128::from(day + MAX_DAY) * i128::from(NANOSECONDS_A_DAY) + i128::from(start.nanosecond)
             }
-            _ => i128::from(first + 2 * MAX_DAY),
+            Unit::BusinessHour => i128::from(first + 2 * MAX_DAY * OPEN_HOURS),
+_ => i128::from(first + 2 * MAX_DAY),
         };
         let index = (position / i128::from(step)) as u64 % (1 << 62);
         Self { frequency, first, nanosecond: start.nanosecond, index, skipped }
@@ -203,7 +226,8 @@ impl Axis {
             Unit::Business => {
                 distance += i128::from(forward && weekday(time.day.clamp(-MAX_DAY, MAX_DAY)) > 4)
             }
-            _ => {}
+            Unit::BusinessHour => distance += i128::from(forward && !(1..=OPEN_HOURS).contains(&hours_begun(time))),
+_ => {}
         }
         (distance.div_euclid(step.into()) - self.skipped as i128).clamp(-1 << 60, 1 << 60) as i64
     }
@@ -224,7 +248,9 @@ impl Axis {
                 (self.first + days as i64, (days - days as i64 as f64) as f32)
             }
             Unit::Day => (position(), 0.0),
-            Unit::Business => (position().div_euclid(5) * 7 + position().rem_euclid(5) - 3, 0.0),
+            Unit::Business => (business_day(position()), 0.0),
+Unit::BusinessHour => (business_day(position().div_euclid(OPEN_HOURS)), position().rem_euclid(OPEN_HOURS) as f32 / OPEN_HOURS as f32),
+Unit::HalfMonth => (first_day_of(position().div_euclid(2)) + 15 * position().rem_euclid(2), 0.0),
             Unit::Month => (first_day_of(position()), 0.0),
         }
     }

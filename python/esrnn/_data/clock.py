@@ -45,6 +45,12 @@ class Clock:
     zone: str | None = None
     dtype: str | None = None
     """The dtype to give back, where kind, unit and zone do not settle it; for periods, their frequency."""
+    calendar: str | None = None
+    """The zone whose midnights these times are, if they are stored in UTC."""
+
+    @property
+    def local_zone(self) -> str | None:
+        return self.calendar or self.zone
 
     @property
     def dated(self) -> bool:
@@ -57,9 +63,9 @@ class Clock:
 
     def offsets(self, ticks: Integers) -> Integers:
         """How far local time is ahead of UTC."""
-        if self.zone is None:
+        if self.local_zone is None:
             return np.zeros_like(ticks)
-        zone, second = parse_zone(self.zone), self.day // 86_400
+        zone, second = parse_zone(self.local_zone), self.day // 86_400
 
         def lookup(seconds: Integers) -> Integers:
             seconds = np.clip(seconds, _FIRST_DAY * 86_400, _LAST_DAY * 86_400)
@@ -76,14 +82,14 @@ class Clock:
 
     def to_local(self, ticks: Integers) -> Integers:
         """Wall-clock time. Where a day has no midnight, its first moment counts as one."""
-        if self.zone is None:
+        if self.local_zone is None:
             return ticks
         before = ticks + self.offsets(ticks - 1)
         return np.where(before % self.day == 0, before, ticks + self.offsets(ticks))
 
     def from_local(self, local: Integers) -> Integers:
         """A time that occurs twice is the first; one that is skipped moves forward."""
-        if self.zone is None:
+        if self.local_zone is None:
             return local
         early, late = self.offsets(local - self.day), self.offsets(local + self.day)
         changed = (self.offsets(local - early) != early) & (self.offsets(local - late) == late)

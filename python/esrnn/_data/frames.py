@@ -1,9 +1,10 @@
-"""Reads one column of a frame. Ids and times are numbered first, so that slow work is done once for each value."""
+"""A pandas, polars or PyArrow frame as a `Table`."""
 
 import contextlib
 import re
+from dataclasses import dataclass, replace
 from datetime import date, datetime
-from typing import Any
+from typing import Any, cast
 
 import narwhals as nw
 import numpy as np
@@ -11,9 +12,13 @@ from numpy.typing import NDArray
 
 from esrnn import _core
 from esrnn._arrays import Floats, Integers, as_floats
+from esrnn._data.arrow import selectable, text_buffers
 from esrnn._data.clock import Clock, name_zone
-from esrnn._data.ids import Codes, ColumnType, combine, join_ids
-from esrnn._data.rows import Column
+from esrnn._data.ids import Codes, ColumnType
+from esrnn._data.rows import Backend, Column
+from esrnn._data.schema import Schema
+from esrnn._data.table import as_categories, distinct_values
+from esrnn._data.zones import settle_offsets
 from esrnn.errors import DataError, DataTypeError
 
 _ADDRESS_SAMPLE = 200_000
@@ -22,8 +27,6 @@ _ADDRESS_SAMPLE = 200_000
 def _keys_of_pandas(column: Any, threads: int | None) -> Any:
     if column.dtype.name == "category":
         return column.cat.codes.to_numpy()
-    if getattr(column.dtype, "storage", None) == "pyarrow":
-        return _keys_of_arrow(column.array.__arrow_array__(), threads)
     if getattr(column.dtype, "tz", None) is not None or column.dtype.name.startswith("period"):
         return column.array.asi8
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iubM":
@@ -37,35 +40,61 @@ def _keys_of_pandas(column: Any, threads: int | None) -> Any:
     return column.factorize()[0]
 
 
-def _keys_of_arrow(column: Any, threads: int | None) -> Any:
+def _factorize_keys(keys: Any, threads: int | None) -> tuple[Codes, Codes]:
+    return _core.factorize(
+        np.require(keys.view(np.int64) if keys.itemsize == 8 else keys, np.int64, ("C", "A")), threads
+    )
+
+
+def _factorize_arrow(column: Any, threads: int | None) -> tuple[Codes, Any]:
+    """The values have a plain type, which Arrow can compute with."""
+    import pyarrow as pa
+
+    if pa.types.is_dictionary(column.type):
+        chunks = [
+            chunk.dictionary.cast(selectable(column.type.value_type)).take(chunk.indices) for chunk in column.chunks
+        ]
+        column = pa.chunked_array(chunks)
+    column = column.cast(selectable(column.type))
     kind = str(column.type)
-    if not column.null_count and kind.startswith(("timestamp", "date32", "int")):
-        return column.cast("int32" if kind.startswith("date32") else "int64").to_numpy()
-    if column.null_count or kind not in ("string", "large_string"):
-        return column.dictionary_encode().combine_chunks().indices.cast("int64").fill_null(-1).to_numpy()
-    text = column.cast("large_string")
-    text = text.chunk(0) if text.num_chunks == 1 else text.combine_chunks()
-    _, ends, letters = text.buffers()
-    own_ends = np.require(np.frombuffer(ends, np.int64, len(text) + 1, 8 * text.offset), requirements="A")
-    return _core.hash_texts(np.frombuffer(letters or b"", np.uint8), own_ends, threads)
+    if not column.null_count and kind in ("string", "large_string"):
+        codes, firsts = _core.factorize_texts(*text_buffers(column), threads)
+    elif not column.null_count and kind.startswith(("timestamp", "date32", "int", "uint")):
+        codes, firsts = _factorize_keys(column.to_numpy(), threads)
+    else:
+        stored = column.cast(getattr(column.type, "storage_type", column.type))
+        indices = stored.dictionary_encode().combine_chunks().indices
+        codes, firsts = _factorize_keys(indices.cast("int64").fill_null(-1).to_numpy(), threads)
+    return codes, column.take(firsts)
+
+
+def _factorize_polars(column: Any, threads: int | None) -> tuple[Codes, Any]:
+    is_plain = column.dtype.is_temporal() or column.dtype.is_integer() and "128" not in str(column.dtype)
+    if is_plain and not column.has_nulls():
+        codes, firsts = _factorize_keys(column.to_physical().to_numpy(), threads)
+        return codes, column.gather(firsts)
+    codes, firsts = _factorize_keys(column.hash().to_numpy(), threads)
+    if not column.gather(firsts).gather(codes).equals(column):  # two values share a hash
+        codes, firsts = _factorize_keys(column.rank("dense").fill_null(0).to_numpy(), threads)
+    return codes, column.gather(firsts)
 
 
 def factorize(series: "nw.Series[Any]", threads: int | None) -> tuple[Codes, "nw.Series[Any]"]:
-    """A code for each row, and a value for each code. Several codes may have one value.
-
-    Arrow and polars text is told apart by 64-bit hashes. Among a million ids, two collide 3 times in 100 million.
-    """
+    """A code for each row, and a value for each code. Several codes may have one value."""
     native = series.to_native()
-    if series.implementation.is_pyarrow() and str(native.type) == "string_view":  # Arrow cannot select from views
-        series = nw.from_native(native := native.cast("large_string"), series_only=True).alias(series.name)
     if series.implementation.is_polars():
-        plain = (series.dtype.is_integer() or series.dtype.is_temporal()) and not native.has_nulls()
-        keys = (native.to_physical() if plain else native.hash()).to_numpy()
+        codes, distinct = _factorize_polars(native, threads)
+    elif series.implementation.is_pyarrow():
+        codes, distinct = _factorize_arrow(native, threads)
+    elif getattr(native.dtype, "storage", None) == "pyarrow":
+        import pandas as pd
+
+        codes, values = _factorize_arrow(native.array.__arrow_array__(), threads)
+        distinct = pd.Series(pd.arrays.ArrowExtensionArray(values))
     else:
-        keys = (_keys_of_pandas if series.implementation.is_pandas() else _keys_of_arrow)(native, threads)
-    keys = np.require(keys.view(np.int64) if keys.itemsize == 8 else keys, np.int64, ("C", "A"))
-    codes, firsts = _core.factorize(keys, threads)
-    return codes, series[firsts.astype(np.int64)]
+        codes, firsts = _factorize_keys(_keys_of_pandas(native, threads), threads)
+        distinct = native.take(firsts)
+    return codes, nw.from_native(distinct, series_only=True).alias(series.name)
 
 
 def _refuse_nulls(codes: Codes, distinct: "nw.Series[Any]") -> None:
@@ -76,37 +105,24 @@ def _refuse_nulls(codes: Codes, distinct: "nw.Series[Any]") -> None:
         raise DataError(f"column {distinct.name!r} is null in row {np.argmax(nulls[codes])}; fill or drop such rows")
 
 
-def _read_id_column(series: "nw.Series[Any]", threads: int | None) -> tuple[Codes, NDArray[Any]]:
-    codes, distinct = factorize(series, threads)
-    _refuse_nulls(codes, distinct)
-    if distinct.dtype.is_integer():
-        return codes, np.asarray(distinct.to_numpy())
-    return codes, np.fromiter(distinct.to_list(), object, len(distinct))
-
-
-def read_ids(columns: "list[nw.Series[Any]]", threads: int | None) -> tuple[Codes, NDArray[Any]]:
-    """A code for each row, and an id for each code."""
-    read = [_read_id_column(column, threads) for column in columns]
-    if len(read) == 1:
-        return read[0]
-    codes, firsts = combine([codes for codes, _ in read], len(columns[0]), threads)
-    return codes, join_ids([values[own[firsts]] for own, values in read])
-
-
-def read_type(series: "nw.Series[Any]") -> ColumnType:
+def _listed(series: "nw.Series[Any]") -> list[Any]:
+    """pandas would give the bytes of Arrow's UUIDs."""
     native = series.to_native()
-    dtype = native.type if series.implementation.is_pyarrow() else native.dtype
-    order: Any = getattr(dtype, "categories", None)
-    return ColumnType(dtype, tuple(order.to_list()) if hasattr(order, "to_list") else None)
+    is_arrow_backed = hasattr(getattr(native, "dtype", None), "pyarrow_dtype")
+    return list(native.array.__arrow_array__().to_pylist()) if is_arrow_backed else series.to_list()
 
 
-def read_labels(series: "nw.Series[Any]", threads: int | None) -> tuple[Integers, list[Any]]:
-    """For each row, an index into the distinct values, or -1 for a null."""
-    codes, distinct = factorize(series, threads)
-    numbers: dict[Any, int] = {}
-    pairs = zip(distinct.to_list(), distinct.is_null().to_list(), strict=True)
-    indices = [-1 if is_null or value != value else numbers.setdefault(value, len(numbers)) for value, is_null in pairs]
-    return np.array(indices, np.int64)[codes], list(numbers)
+def _categories(series: "nw.Series[Any]") -> tuple[Any, ...] | None:
+    """Those by which the values sort."""
+    native = series.to_native()
+    if hasattr(order := getattr(getattr(native, "dtype", None), "categories", None), "to_list"):
+        return tuple(cast(Any, order).to_list())
+    if series.implementation.is_pandas() and hasattr(native.dtype, "pyarrow_dtype"):
+        native = native.array.__arrow_array__()
+    if getattr(getattr(native, "type", None), "ordered", False):
+        listed = (value for chunk in native.chunks for value in chunk.dictionary.to_pylist() if value is not None)
+        return tuple(dict.fromkeys(listed))
+    return None
 
 
 def _parse_time(value: Any, name: str) -> date:
@@ -120,7 +136,7 @@ def _parse_time(value: Any, name: str) -> date:
     raise DataTypeError(f"column {name!r} holds {value!r}, which is not an integer, a date or ISO text (2024-01-31)")
 
 
-def _read_objects(values: list[Any], name: str, in_pandas: bool) -> tuple[Integers, Clock]:
+def _read_objects(values: list[Any], name: str, in_pandas: bool, settled: Clock | None) -> tuple[Integers, Clock]:
     if all(isinstance(value, int | np.integer) for value in values):
         if (largest := max(map(int, values), key=abs)) not in range(-(2**63), 2**63):
             raise DataTypeError(f"column {name!r} holds {largest}; integer times must fit in 64 bits")
@@ -133,59 +149,121 @@ def _read_objects(values: list[Any], name: str, in_pandas: bool) -> tuple[Intege
     if zones - {None} and (None in zones or len(moments) < len(times)):
         raise DataError(f"column {name!r} mixes times with and without a time zone")
     local = np.array([time.replace(tzinfo=None) if isinstance(time, datetime) else time for time in times], "M8[us]")
-    zone = "UTC" if len(zones) > 1 else next(iter(zones), None)
-    if len(zones) > 1 and len({moment.time() for moment in moments}) == 1:
-        zone = None  # local dates whose offset follows daylight saving
-    if zone:
-        local -= np.array([moment.utcoffset() for moment in moments], dtype="m8[us]")
+    ticks, clock = local.astype(np.int64), Clock("datetime", "us")
+    if zones - {None} and not (settled and settled.zone is None):
+        offsets = np.array([moment.utcoffset() for moment in moments], dtype="m8[us]").astype(np.int64)
+        if settled or len(zones) == 1:
+            ticks, clock = ticks - offsets, replace(clock, zone=settled.zone if settled else zones.pop())
+        else:
+            ticks, clock = settle_offsets(ticks, offsets)
     if in_pandas and np.datetime64("1700") < local.min() and local.max() < np.datetime64("2200"):
-        return local.astype("M8[ns]").astype(np.int64), Clock("datetime", "ns", zone)
-    return local.astype(np.int64), Clock("datetime", "us", zone)
+        return 1000 * ticks, replace(clock, unit="ns")
+    return ticks, clock
 
 
-def read_times(series: "nw.Series[Any]", threads: int | None) -> tuple[Codes, Integers, Clock]:
-    """A code for each row, a tick for each code, and the clock of the ticks."""
-    codes, distinct = factorize(series, threads)
-    _refuse_nulls(codes, distinct)
+def _read_ticks(distinct: "nw.Series[Any]", settled: Clock | None) -> tuple[Integers, Clock]:
     dtype, native, in_pandas = distinct.dtype, distinct.to_native(), distinct.implementation.is_pandas()
     own = str(native.type if distinct.implementation.is_pyarrow() else native.dtype)
     arrow_backed = own if own.endswith("[pyarrow]") else None
     if own == "date64[ms]":
-        return codes, native.cast("date32").cast("int32").to_numpy().astype(np.int64), Clock("date", dtype="date64")
+        return native.cast("date32").cast("int32").to_numpy().astype(np.int64), Clock("date", dtype="date64")
     if own.startswith("period["):
         starts = native.dt.start_time.to_numpy().astype("M8[us]")
-        return codes, starts.astype(np.int64), Clock("period", "us", dtype=own[len("period[") : -1])
+        return starts.astype(np.int64), Clock("period", "us", dtype=own[len("period[") : -1])
     if dtype.is_integer() or dtype.is_float():
-        numbers = distinct.to_numpy()
-        if (odd := np.flatnonzero(~(np.abs(numbers) < 2**63) | (np.floor(numbers) != numbers) & dtype.is_float())).size:
-            raise DataTypeError(f"column {series.name!r} holds {numbers[odd[0]]}; times must be integers or dates")
-        return codes, numbers.astype(np.int64), Clock("integer", dtype=own)
+        numbers = np.array(distinct.to_list(), object) if "128" in own else distinct.to_numpy()
+        if (odd := np.flatnonzero(~(np.abs(numbers) < 2**63) | (numbers % 1 != 0))).size:
+            raise DataTypeError(f"column {distinct.name!r} holds {numbers[odd[0]]}; times must be integers or dates")
+        return numbers.astype(np.int64), Clock("integer", dtype=own)
     if isinstance(dtype, nw.Datetime):
         zone = name_zone(native.dtype.tz) if in_pandas and getattr(native.dtype, "tz", None) else dtype.time_zone
         utc = distinct.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if zone else distinct
         ticks = np.asarray(utc.to_numpy(), dtype=f"M8[{dtype.time_unit}]").astype(np.int64)
-        return codes, ticks, Clock("datetime", dtype.time_unit, zone, arrow_backed)
+        return ticks, Clock("datetime", dtype.time_unit, zone, arrow_backed)
     if dtype == nw.Date:
-        return codes, np.asarray(distinct.to_numpy(), dtype="M8[D]").astype(np.int64), Clock("date", dtype=arrow_backed)
-    return codes, *_read_objects(distinct.to_list(), series.name, in_pandas)
+        return np.asarray(distinct.to_numpy(), dtype="M8[D]").astype(np.int64), Clock("date", dtype=arrow_backed)
+    ticks, clock = _read_objects(distinct.to_list(), distinct.name, in_pandas, settled)
+    return (settled.convert(ticks, clock), settled) if settled else (ticks, clock)
 
 
-def read_numbers(series: "nw.Series[Any]") -> Floats:
-    if series.dtype.is_numeric() or series.dtype == nw.Boolean:
-        plain = series.dtype.is_integer() or series.dtype.is_float()
-        return as_floats((series if plain else series.cast(nw.Float64)).to_numpy(), 1)
-    try:
-        return as_floats(series.to_list(), 1)
-    except TypeError as error:
-        raise DataTypeError(f"column {series.name!r} must hold numbers: {error}") from None
+@dataclass(frozen=True)
+class Frame:
+    frame: "nw.DataFrame[Any]"
+    schema: Schema
 
+    @classmethod
+    def open(cls, data: Any, schema: Schema, what: str) -> "Frame":
+        """With the ids and the time as columns."""
+        if type(data).__name__ == "RecordBatch":
+            import pyarrow as pa
 
-def read_regressor(series: "nw.Series[Any]", threads: int | None) -> Column:
-    if series.dtype not in (nw.Categorical, nw.Enum):
-        with contextlib.suppress(DataTypeError):
-            return Column(read_numbers(series))
-    if series.dtype.is_temporal() or series.dtype.is_nested():
-        raise DataTypeError(f"regressor {series.name!r} is {series.dtype}; it must be numeric, boolean or categorical")
-    codes, distinct = factorize(series, threads)
-    labels, inverse = np.unique([str(value) for value in distinct.to_list()], return_inverse=True)
-    return Column(np.where(distinct.is_null().to_numpy(), np.nan, inverse)[codes], tuple(labels.tolist()))
+            data = pa.table(data)
+        try:
+            frame = nw.from_native(nw.to_native(data, pass_through=True), eager_only=True)
+        except TypeError:
+            raise DataTypeError(
+                f"{what} must be a pandas, polars or PyArrow frame in memory, "
+                f"got {type(data).__name__}; collect it first"
+            ) from None
+        backend, native = str(frame.implementation), frame.to_native()
+        if backend not in ("pandas", "polars", "pyarrow"):
+            raise DataTypeError(f"{what} is a {backend} frame; convert it to pandas, polars or PyArrow")
+        if backend == "pandas" and (
+            indexed := {*schema.id_cols, schema.time_col} & set(native.index.names) - set(frame.columns)
+        ):
+            frame = nw.from_native(native.reset_index(sorted(indexed)), eager_only=True)
+        return cls(frame, schema)
+
+    @property
+    def backend(self) -> Backend:
+        return cast(Backend, str(self.frame.implementation))
+
+    @property
+    def names(self) -> list[str]:
+        return self.frame.columns
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def _distinct(self, name: str) -> tuple[Codes, "nw.Series[Any]"]:
+        return factorize(self.frame.get_column(name), self.schema.threads)
+
+    def type(self, name: str) -> ColumnType:
+        native = (series := self.frame.get_column(name)).to_native()
+        return ColumnType(native.type if self.backend == "pyarrow" else native.dtype, _categories(series))
+
+    def ids(self, name: str) -> tuple[Codes, NDArray[Any]]:
+        codes, distinct = self._distinct(name)
+        _refuse_nulls(codes, distinct)
+        if distinct.dtype.is_integer() and "128" not in str(distinct.dtype):
+            return codes, np.asarray(distinct.to_numpy())
+        return codes, np.fromiter(_listed(distinct), object, len(distinct))
+
+    def labels(self, name: str) -> tuple[Integers, list[Any]]:
+        codes, distinct = self._distinct(name)
+        pairs = zip(_listed(distinct), distinct.is_null().to_list(), strict=True)
+        return distinct_values(codes, [None if is_null else value for value, is_null in pairs])
+
+    def times(self, name: str) -> tuple[Codes, Integers, Clock]:
+        codes, distinct = self._distinct(name)
+        _refuse_nulls(codes, distinct)
+        return codes, *_read_ticks(distinct, self.schema.clock)
+
+    def numbers(self, name: str) -> Floats:
+        series = self.frame.get_column(name)
+        if series.dtype.is_numeric() or series.dtype == nw.Boolean:
+            plain = series.dtype.is_float() or series.dtype.is_integer() and "128" not in str(series.dtype)
+            return as_floats((series if plain else series.cast(nw.Float64)).to_numpy(), 1)
+        try:
+            return as_floats(series.to_list(), 1)
+        except TypeError as error:
+            raise DataTypeError(f"column {name!r} must hold numbers: {error}") from None
+
+    def regressor(self, name: str) -> Column:
+        dtype = self.frame.get_column(name).dtype
+        if dtype not in (nw.Categorical, nw.Enum):
+            with contextlib.suppress(DataTypeError):
+                return Column(self.numbers(name))
+        if dtype.is_temporal() or dtype.is_nested():
+            raise DataTypeError(f"regressor {name!r} is {dtype}; it must be numeric, boolean or categorical")
+        return as_categories(*self.labels(name))

@@ -3,11 +3,14 @@
 import numbers
 import re
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Literal, TypeAlias
 
 from esrnn._data.clock import DAY
 
-Kind: TypeAlias = Literal["integer", "time", "day", "business", "month"]
+Kind: TypeAlias = Literal[
+    "integer", "time", "day", "business", "business hour", "half month", "half month end", "month"
+]
 
 # Anchors within a month: 1 to 31 are days (31 is also every month's end), and these two follow.
 FIRST_WEEKDAY, LAST_WEEKDAY = 32, 33
@@ -17,24 +20,44 @@ _TIME_UNITS = {"h": 3600 * 10**9, "min": 60 * 10**9, "s": 10**9, "ms": 10**6, "u
 _OLD_TIME_UNITS = {"H": "h", "T": "min", "m": "min", "S": "s", "L": "ms", "U": "us", "N": "ns"}
 _MONTHS_IN = {"M": 1, "Q": 3, "Y": 12, "A": 12}
 _MAX_STEP = {"integer": 2**62, "time": 2**62, "day": 10**6, "business": 10**6, "month": 10**5}
+OPENING_HOUR, OPEN_HOURS = 9, 8
+DAYS_IN: dict[Kind, float] = {
+    "time": 1 / DAY,
+    "day": 1,
+    "business": 7 / 5,
+    "business hour": 7 / 5 / OPEN_HOURS,
+    "half month": 365.2425 / 24,
+    "half month end": 365.2425 / 24,
+    "month": 365.2425 / 12,
+}
+"""The mean length of each dated unit."""
+_NAMED: dict[Kind, tuple[tuple[str, ...], list[int]]] = {
+    "business hour": (("bh", "BH"), [OPEN_HOURS, 5 * OPEN_HOURS]),
+    "half month": (("SMS", "SMS-15"), [24]),
+    "half month end": (("SME", "SME-15", "SM", "SM-15"), [24]),
+}
+"""The kinds that come in single steps only, with their aliases and seasons."""
 
 
 @dataclass(frozen=True)
 class Frequency:
     kind: Kind
     step: int
-    """In integers, nanoseconds, days, business days or months."""
+    """In the unit of the kind, which for "time" is a nanosecond."""
     anchor: int | None = None
     """The weekday, from Monday as 0, or the place in the month that every date must have."""
 
     def __post_init__(self) -> None:
-        if not 1 <= self.step <= _MAX_STEP[self.kind]:
-            raise ValueError(f"freq must be a step from 1 to {_MAX_STEP[self.kind]} of its unit, got {self.step}")
+        most = 1 if self.kind in _NAMED else _MAX_STEP[self.kind]
+        if not 1 <= self.step <= most:
+            raise ValueError(f"freq must be a step from 1 to {most} of its unit, got {self.step}")
 
     def seasons(self) -> list[int]:
         """The periods that the calendar suggests; none for integer times, whose seasons are detected."""
         if self.kind == "integer":
             return []
+        if self.kind in _NAMED:
+            return _NAMED[self.kind][1]
         if self.kind == "day" and self.step % 7 == 0:
             return [max(round(365.25 / self.step), 1)]
         cycles = {"time": (DAY, 7 * DAY), "day": (7, 365), "business": (5,), "month": (12,)}[self.kind]
@@ -46,6 +69,8 @@ class Frequency:
     def __str__(self) -> str:
         if self.kind == "integer":
             return str(self.step)
+        if self.kind in _NAMED:
+            return _NAMED[self.kind][0][0]
         if self.kind == "time":
             name, size = next((name, size) for name, size in _TIME_UNITS.items() if self.step % size == 0)
         elif self.kind == "month":
@@ -60,7 +85,9 @@ class Frequency:
 
 
 def _unit(name: str) -> Frequency | None:
-    if (time := _OLD_TIME_UNITS.get(name, name)) in _TIME_UNITS:
+    if named := [kind for kind, (aliases, _) in _NAMED.items() if name in aliases]:
+        return Frequency(named[0], 1)
+    if (time := "min" if name.lower() == "min" else _OLD_TIME_UNITS.get(name, name)) in _TIME_UNITS:
         return Frequency("time", _TIME_UNITS[time])
     base, dash, suffix = ("M" if name == "mo" else name.upper()).partition("-")
     if base == "W" and (not dash or suffix in WEEKDAYS):
@@ -83,10 +110,14 @@ def parse_frequency(freq: object) -> Frequency:
     text = text.strip()
     if re.fullmatch(r"[0-9]{1,19}", text):
         return Frequency("integer", int(text))
-    terms = re.findall(r"([0-9]{0,19})([A-Za-z-]+)", text[:64])
+    terms = re.findall(r"([0-9]{1,19}\.[0-9]{1,9}|[0-9]{0,19})([A-Za-z-]+(?:(?<=-)15)?)", text[:64])
     units = [unit for _, name in terms if (unit := _unit(name))]
     whole = units and len(units) == len(terms) and "".join(map("".join, terms)) == text
     if not whole or (len(units) > 1 and any(unit.kind != "time" for unit in units)):
         raise ValueError(f"freq {text[:64]!r} is not known; use one such as 'MS', 'W-MON', 'B', 'D', '15min' or '1mo'")
-    step = sum(int(count or 1) * unit.step for (count, _), unit in zip(terms, units, strict=True))
-    return Frequency(units[0].kind, step, units[0].anchor)
+    step = sum(Fraction(count or 1) * unit.step for (count, _), unit in zip(terms, units, strict=True))
+    if step.denominator > 1 and units[0].kind == "day":
+        return Frequency("time", int(step * DAY))
+    if step.denominator > 1:
+        raise ValueError(f"freq {text!r} is no whole number of its smallest unit")
+    return Frequency(units[0].kind, int(step), units[0].anchor)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esrnn._data.clock import NANOSECONDS
-from esrnn._data.frequency import Frequency, Kind, parse_frequency
+from esrnn._data.frequency import OPEN_HOURS, Frequency, Kind, parse_frequency
 from esrnn._data.timeline import Timeline, weekday
 from esrnn._spelling import setting
 from esrnn.errors import DataError
@@ -33,6 +33,10 @@ def _guess(timeline: Timeline) -> Frequency | None:
         days = timeline.positions("day")
         skips_weekend = (timeline.spacing("day").greatest > 2).any() and (weekday(days) < 5).all()
         kind = "business" if skips_weekend else "day"
+    if kind == "day" and step < 15 and timeline.spacing("day").least[several].min() >= 13:
+        halves: tuple[Kind, ...] = ("half month", "half month end")
+        if found := [half for half in halves if timeline.is_on_calendar(half).all() and len(rows.ticks) > 2]:
+            return Frequency(found[0], 1)
     return Frequency(kind, step * NANOSECONDS[clock.unit] if kind == "time" else step)
 
 
@@ -52,12 +56,19 @@ def _name_step(timeline: Timeline, series: int, kind: Kind, wanted: int) -> str:
     return f"{rows.name(series)} goes from {before} to {after}"
 
 
-def infer(timeline: Timeline) -> Frequency:
+def _keeps_business_hours(timeline: Timeline) -> bool:
+    return len(timeline.local) > 5 * OPEN_HOURS and bool(timeline.is_on_calendar("business hour").all())
+
+
+def infer(timeline: Timeline, gaps: str) -> Frequency:
+    """Closed hours are left out, unless `gaps` says what they mean."""
     if timeline.clock.kind == "period":
         return parse_frequency(timeline.clock.dtype)
     found = _guess(timeline)
     if found is None and timeline.clock.dated:
         raise DataError(f"no series has two dates, so the frequency cannot be inferred; pass {setting('freq')}")
+    if gaps == "auto" and found == parse_frequency("h") and _keeps_business_hours(timeline):
+        return Frequency("business hour", 1)
     return found or Frequency("integer", 1)
 
 
@@ -81,6 +92,8 @@ def check_on_grid(timeline: Timeline, frequency: Frequency) -> None:
             off |= np.logical_or.reduceat((weekdays > 4)[rows.times], rows.offsets[:-1])
         elif frequency.anchor is not None:
             off |= weekdays[rows.last_times] != frequency.anchor
+    elif kind not in ("integer", "time"):
+        off |= np.logical_or.reduceat(~timeline.is_on_calendar(kind)[rows.times], rows.offsets[:-1])
     if off.any():
         raise DataError(f"the times contradict freq {str(frequency)!r}: {_describe(timeline, int(np.argmax(off)))}")
 

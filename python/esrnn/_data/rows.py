@@ -12,9 +12,10 @@ from esrnn import _core
 from esrnn._arrays import Floats, Integers, runs
 from esrnn._data.clock import Clock
 from esrnn._data.ids import Attribute, Codes, ColumnType, label, rank_ids, split_ids
+from esrnn._data.zones import with_calendar
 from esrnn.errors import DataError
 
-Backend: TypeAlias = Literal["pandas", "polars", "pyarrow", "numpy"]
+Backend: TypeAlias = Literal["pandas", "polars", "pyarrow", "numpy", "plain"]
 
 
 @dataclass(frozen=True)
@@ -165,6 +166,11 @@ class Rows:
         rows = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
         return np.where((keys[rows] == wanted) & (own[times] == ticks), rows, -1)
 
+    def as_plain(self) -> "Rows":
+        """The same rows, whose results need no frame library."""
+        rows = self.where(np.ones(len(self.y), bool)) if self.is_array else self
+        return replace(rows, source=replace(rows.source, backend="plain"))
+
     def on_clock(self, clock: Clock) -> "Rows":
         return replace(self, clock=clock, stamps=(clock.convert(self.ticks, self.clock), self.times))
 
@@ -196,7 +202,7 @@ class Rows:
             regressors[name] = Column(join(column.values, values), labels)
         rows = Rows(
             source,
-            self.clock,
+            with_calendar(self.clock, ticks),
             ids,
             offsets,
             join(self.y, new.y),

@@ -97,7 +97,7 @@ def find_frequency(timeline: Timeline, given: Frequency | None, gaps: str) -> Fr
     """The frequency that is given or inferred, once the times are checked against it."""
     if timeline.rows.is_array:
         return given or Frequency("integer", 1)
-    found = given or inference.infer(timeline)
+    found = given or inference.infer(timeline, gaps)
     if timeline.clock.kind == "period":  # a period has no place within itself
         found = replace(found, anchor=None)
     _check_times(timeline, found, gaps, inferred=given is None)
@@ -115,7 +115,9 @@ class End:
         """The last tick of another clock that is not after it."""
         if not clock.dated:
             return self.tick
-        local = self.tick + (int(self.clock.offsets(np.array([self.tick]))[0]) if clock.zone is None else 0)
+        local = self.tick + (
+            int(self.clock.offsets(np.array([self.tick]))[0]) if clock.zone is None and self.clock.zone else 0
+        )
         return local * NANOSECONDS[self.clock.unit] // NANOSECONDS[clock.unit]
 
 
@@ -155,6 +157,8 @@ class Sampling:
 
     def checked_timeline(self, rows: Rows) -> Timeline:
         """Raises unless these further rows are sampled this way. What a gap means was settled by the fit."""
+        if self.end and self.end.clock.calendar and rows.clock.zone == self.end.clock.zone:
+            rows = replace(rows, clock=replace(rows.clock, calendar=self.end.clock.calendar))
         timeline = Timeline(rows)
         if not rows.is_array:
             frequency = replace(self.frequency, anchor=None) if rows.clock.kind == "period" else self.frequency

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from esrnn._data.clock import Clock
+
 DEFAULT_ID = "unique_id"
 
 
@@ -17,3 +19,13 @@ class Schema:
     """A boolean column that marks the values to take as missing."""
     threads: int | None = None
     """For sorting; `None` is every core."""
+    clock: Clock | None = None
+    """That of times which are text or objects, if the rest of the data has settled it."""
+    unread: tuple[str, ...] = ()
+    """The data's other columns, if they were dropped on the way here."""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        marks = () if self.ignore is None else (self.ignore,)
+        named = (*self.id_cols, self.time_col, self.target_col, *self.regressors, *self.attributes, *marks)
+        return tuple(dict.fromkeys(named))

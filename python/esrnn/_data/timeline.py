@@ -4,11 +4,12 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from esrnn import _core
 from esrnn._arrays import Integers
 from esrnn._data.clock import NANOSECONDS, Clock
-from esrnn._data.frequency import FIRST_WEEKDAY, LAST_WEEKDAY, Frequency, Kind
+from esrnn._data.frequency import DAYS_IN, FIRST_WEEKDAY, LAST_WEEKDAY, OPEN_HOURS, OPENING_HOUR, Frequency, Kind
 from esrnn._data.ids import Codes
 from esrnn._data.rows import Rows
 
@@ -20,8 +21,15 @@ def weekday(days: Integers) -> Integers:
 
 
 def position(local: Integers, clock: Clock, kind: Kind) -> Integers:
-    """The day, business day or month of local ticks."""
+    """Local ticks, counted in the unit of a calendar. A closed time counts as the last open one."""
     days = local // clock.day
+    if kind == "business hour":
+        begun = np.where(weekday(days) > 4, OPEN_HOURS, (local % clock.day) * 24 // clock.day - OPENING_HOUR + 1)
+        return np.asarray(position(local, clock, "business") * OPEN_HOURS + np.clip(begun, 0, OPEN_HOURS) - 1)
+    if kind in ("half month", "half month end"):
+        months = position(local, clock, "month")
+        day_of_month = days - _month_bounds(months)[0] + 1
+        return np.asarray(2 * months + (day_of_month >= (15 if kind == "half month" else 16)))
     if kind == "month":
         return days.astype("M8[D]").astype("M8[M]").astype(np.int64)
     return (days + 3) // 7 * 5 + np.minimum(weekday(days), 4) if kind == "business" else days
@@ -41,6 +49,21 @@ def _anchored_day(months: Integers, anchors: Integers | int) -> Integers:
         day = np.where(anchors == FIRST_WEEKDAY, first + np.where(weekday(first) > 4, 7 - weekday(first), 0), day)
         day = np.where(anchors == LAST_WEEKDAY, last - np.maximum(weekday(last) - 4, 0), day)
     return day
+
+
+def _local_at(positions: Integers, clock: Clock, kind: Kind, anchors: Integers | int, like: Integers) -> Integers:
+    """The local ticks of positions. What those leave open, such as the time of day, is as in `like`."""
+    days, within = positions, like % clock.day
+    if kind == "business hour":
+        hour = max(clock.day // 24, 1)
+        days, within = positions // OPEN_HOURS, (OPENING_HOUR + positions % OPEN_HOURS) * hour + within % hour
+    if kind in ("business", "business hour"):
+        days = days // 5 * 7 + days % 5 - 3
+    elif kind == "month":
+        days = _anchored_day(positions, anchors)
+    elif kind != "day":
+        days = _anchored_day(positions // 2, np.array([1, 15] if kind == "half month" else [15, 31])[positions % 2])
+    return days * clock.day + within
 
 
 class Spacing:
@@ -67,7 +90,7 @@ class Timeline:
 
     def spacing(self, kind: Kind | None) -> Spacing:
         """In the unit of `kind`; for `None`, in local ticks."""
-        name = "time" if kind is None and self.clock.zone is None else str(kind)
+        name = "time" if kind is None and self.clock.local_zone is None else str(kind)
         if name not in self._spacings:
             self._spacings[name] = Spacing(self.rows, self.positions(kind) if kind else self.local)
         return self._spacings[name]
@@ -113,7 +136,7 @@ class Timeline:
         """The ticks that lie `steps` after each series' last: a row for each series, as `steps` has or is given."""
         kind, clock, last = frequency.kind, self.clock, self.rows.last_times[:, None]
         start, step = self.positions(kind)[last], self.step(frequency)
-        ticks_in_step = step * ({"day": 1, "business": 1.4, "month": 30.436875}.get(kind, 0) * clock.day or 1)
+        ticks_in_step = step * (1 if kind in ("integer", "time") else DAYS_IN[kind] * clock.day)
         # Python's integers neither wrap nor round.
         ends, moves = self.rows.ticks[last], steps[..., [0, -1]]
         if steps.ndim > 1:
@@ -134,8 +157,8 @@ class Timeline:
         clock = self.clock
         if kind in ("integer", "time"):
             return positions
-        if kind == "month":
-            positions = _anchored_day(positions, anchors)
-        elif kind == "business":
-            positions = positions // 5 * 7 + positions % 5 - 3
-        return clock.from_local(positions * clock.day + self.local[last] % clock.day)
+        return clock.from_local(_local_at(positions, clock, kind, anchors, self.local[last]))
+
+    def is_on_calendar(self, kind: Kind) -> NDArray[np.bool_]:
+        """Which of the distinct times are the very ones that their positions stand for."""
+        return np.asarray(_local_at(self.positions(kind), self.clock, kind, 0, self.local) == self.local)

@@ -9,26 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esrnn._arrays import Integers
+from esrnn._data.arrow import repeated
 from esrnn._data.clock import Clock, parse_zone
 from esrnn._data.ids import Attribute
 from esrnn._data.rows import Backend, Rows
+from esrnn._data.table import Labels, PlainColumn, PlainTable, Times
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Times:
-    """A column of ticks, to be written like the data's times."""
-
-    ticks: Integers
-
-
-@dataclass(frozen=True)
-class Labels:
-    """A column of text, as indices into a few names."""
-
-    codes: NDArray[Any]
-    names: list[str]
 
 
 @dataclass(frozen=True)
@@ -65,7 +52,14 @@ class _NumPy:
     """Arrays give a dict of columns. The other libraries override what differs."""
 
     def __init__(self, index: Index) -> None:
-        self.nullable, self.library = index.nullable, importlib.import_module(index.backend)
+        self.index = index
+
+    @property
+    def library(self) -> Any:
+        return importlib.import_module(self.index.backend)
+
+    def labels(self, column: Labels) -> Any:
+        return self.values(column.expanded().ravel())
 
     def ids(self, column: Attribute, series: Integers) -> Any:
         return column.values[series]
@@ -80,13 +74,31 @@ class _NumPy:
         return columns
 
 
+class _Plain(_NumPy):
+    def ids(self, column: Attribute, series: Integers) -> Any:
+        return Labels(series, column.values.tolist())
+
+    def labels(self, column: Labels) -> Any:
+        return column
+
+    def times(self, ticks: Integers, clock: Clock) -> Any:
+        return Times(ticks)
+
+    def frame(self, columns: dict[str, Any]) -> Any:
+        return PlainTable(columns, self.index.clock)
+
+
 class _Pandas(_NumPy):
     def ids(self, column: Attribute, series: Integers) -> Any:
         pd, order = self.library, column.type.order
         dtype: Any = object if column.type.dtype is None else column.type.dtype
+        if hasattr(dtype, "pyarrow_dtype"):
+            return pd.Series(
+                pd.arrays.ArrowExtensionArray(repeated(column.values.tolist(), series, dtype.pyarrow_dtype, order))
+            )
         if order is not None and len(order) != len(dtype.categories):
             dtype = pd.CategoricalDtype(order, dtype.ordered)
-        dtype = nullable_dtype(dtype) if self.nullable else dtype
+        dtype = nullable_dtype(dtype) if self.index.nullable else dtype
         return pd.Series(pd.Series(column.values.tolist(), dtype=dtype).array.take(series), dtype=dtype, copy=False)
 
     def times(self, ticks: Integers, clock: Clock) -> Any:
@@ -129,10 +141,7 @@ class _Polars(_NumPy):
 
 class _PyArrow(_NumPy):
     def ids(self, column: Attribute, series: Integers) -> Any:
-        pa, dtype, values = self.library, column.type.dtype, column.values.tolist()
-        if dtype is not None and pa.types.is_dictionary(dtype):
-            return pa.array(values, dtype).take(series)
-        return pa.array(values).take(series).cast(dtype or "string")
+        return repeated(column.values.tolist(), series, column.type.dtype, column.type.order)
 
     def times(self, ticks: Integers, clock: Clock) -> Any:
         pa = self.library
@@ -149,7 +158,7 @@ class _PyArrow(_NumPy):
         return self.library.table(columns)
 
 
-_WRITERS = {"numpy": _NumPy, "pandas": _Pandas, "polars": _Polars, "pyarrow": _PyArrow}
+_WRITERS = {"numpy": _NumPy, "plain": _Plain, "pandas": _Pandas, "polars": _Polars, "pyarrow": _PyArrow}
 
 
 def beside(given: Collection[str], own: Mapping[str, T]) -> dict[str, T]:
@@ -162,7 +171,7 @@ def beside(given: Collection[str], own: Mapping[str, T]) -> dict[str, T]:
     return renamed
 
 
-def write(index: Index, series: Integers, columns: Mapping[str, NDArray[Any] | Times | Labels]) -> Any:
+def write(index: Index, series: Integers, columns: Mapping[str, PlainColumn]) -> Any:
     """A frame with a row for each entry of `series`, a place in the index. NaN becomes the library's null."""
     writer = _WRITERS[index.backend](index)
     built = {name: writer.ids(column, series) for name, column in index.columns.items()}
@@ -170,6 +179,5 @@ def write(index: Index, series: Integers, columns: Mapping[str, NDArray[Any] | T
         if isinstance(column, Times):
             built[name] = writer.times(column.ticks.astype(np.int64, order="C").ravel(), index.clock)
         else:
-            values = np.array(column.names, dtype=object)[column.codes] if isinstance(column, Labels) else column
-            built[name] = writer.values(values.ravel())
+            built[name] = writer.labels(column) if isinstance(column, Labels) else writer.values(column.ravel())
     return writer.frame(built)

@@ -15,8 +15,9 @@ from esrnn._checks import integer
 from esrnn._data.frequency import Frequency
 from esrnn._data.grid import Grid
 from esrnn._data.rows import Rows
+from esrnn._data.table import Times
 from esrnn._data.timeline import Timeline
-from esrnn._data.write import Index, Times, beside, write
+from esrnn._data.write import Index, beside, write
 from esrnn._engines.local import LocalEngine
 from esrnn._engines.protocol import Columns, Engine, Part, Reduction
 from esrnn.errors import DataError, SkippedSeriesWarning

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from esrnn._data.grid import Grid
-from esrnn._data.write import Index, Labels, beside, write
+from esrnn._data.table import Labels
+from esrnn._data.write import Index, beside, write
 from esrnn.forecaster.inputs import Vocabulary, gather
 from esrnn.forecaster.trained import Trained
 

@@ -11,12 +11,13 @@ from esrnn._arrays import Floats, Integers
 from esrnn._checks import several
 from esrnn._data.grid import Grid
 from esrnn._data.ids import Attribute, Codes, combine, group
-from esrnn._data.read import open_frame, read
+from esrnn._data.read import open_table, read
 from esrnn._data.rows import Rows, Source
 from esrnn._data.sampling import find_frequency
 from esrnn._data.schema import DEFAULT_ID, Schema
+from esrnn._data.table import Labels, Times
 from esrnn._data.timeline import Timeline, position
-from esrnn._data.write import Labels, Times, beside, write
+from esrnn._data.write import beside, write
 from esrnn.errors import DataError
 from esrnn.forecaster.hierarchy.nodes import with_nodes
 from esrnn.forecaster.model import ESRNN
@@ -37,7 +38,7 @@ def _structure(backtest: BacktestFrame, data: Any) -> dict[str, Any]:
     if (
         len(keys) < 2
         or keys[0].rstrip("_") != "group"
-        or keys[0] in open_frame(data, Schema(tuple(keys), "", "")).columns
+        or keys[0] in open_table(data, Schema(tuple(keys), "", "")).names
     ):
         return {"id_col": keys or DEFAULT_ID}
     codes, names = backtest.labels(keys[0])

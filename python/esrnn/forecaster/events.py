@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from esrnn._checks import several
 from esrnn._data.id_codec import decode_id
 from esrnn._data.moments import Moment, as_moment
+from esrnn._data.table import PlainTable
 
 MAX_EVENTS = 1_000_000
 MAX_RANGES = 10_000
@@ -26,6 +27,8 @@ def _is_null(value: Any) -> bool:
 def _records(table: Any, what: str) -> list[Mapping[str, Any]]:
     if isinstance(table, Mapping):
         return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
+    if isinstance(table, PlainTable):
+        return list(table.records())
     import narwhals as nw
 
     try:

@@ -12,7 +12,7 @@ from esrnn import _core
 from esrnn._arrays import Floats, Integers
 from esrnn._data import holidays
 from esrnn._data.clock import DAY, NANOSECONDS
-from esrnn._data.frequency import Frequency
+from esrnn._data.frequency import DAYS_IN, Frequency
 from esrnn._data.grid import Grid
 from esrnn._data.ids import Codes, label
 from esrnn._data.moments import local_span
@@ -30,7 +30,6 @@ _MARGIN_DAYS = 400
 _OBSERVED_DAYS = 3
 """A day that is observed this near, across the turn of a month, has not moved."""
 _EPOCH = date(1970, 1, 1)
-_DAYS_IN = {"time": 1 / DAY, "day": 1, "business": 1.4, "month": 31}
 
 
 @dataclass(frozen=True)
@@ -79,6 +78,7 @@ def first_times(grid: Grid) -> Integers:
     if not rows.clock.dated:
         return np.column_stack([rows.ticks[first], np.zeros(len(first), np.int64)])
     days, ticks = np.divmod(grid.timeline.local[first], rows.clock.day)
+    days += grid.frequency.kind == "half month"  # its 15th stands for the second half, which starts a day later
     return np.column_stack([days, ticks * NANOSECONDS[rows.clock.unit]])
 
 
@@ -96,7 +96,7 @@ def _calendars(settings: Settings, grid: Grid, horizon: int) -> tuple[list[dict[
     )
     numbers = {code: number for number, code in enumerate(filter(None, dict.fromkeys(codes)))}
     first, last = (grid.timeline.local[[0, -1]] // rows.clock.day).tolist()
-    ahead = (int(grid.padding.max()) + horizon) * grid.frequency.step * _DAYS_IN[grid.frequency.kind]
+    ahead = (int(grid.padding.max()) + horizon) * grid.frequency.step * DAYS_IN[grid.frequency.kind]
     tables = [holidays.between(code, first - _MARGIN_DAYS, last + int(ahead) + _MARGIN_DAYS) for code in numbers]
     return tables, np.array([numbers.get(code or "", _UNKNOWN) for code in codes], np.uint32)
 
@@ -193,7 +193,7 @@ def gather_sums(
     calendars, none = [], np.empty(0, np.uint32)
     if settings.holidays and not settings.holiday_column:
         first, steps = int(starts[:, 0].min()), int(np.diff(values.offsets).max()) + horizon
-        last = first + int(steps * frequency.step * _DAYS_IN[frequency.kind])
+        last = first + int(steps * frequency.step * DAYS_IN[frequency.kind])
         table = holidays.between(settings.holidays, first - _MARGIN_DAYS, last + _MARGIN_DAYS)
         calendars.append(_numbered(table, vocabulary.holidays))
     calendar_of, events = np.zeros(len(values), np.uint32), np.empty(0, np.int64)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from esrnn._data.grid import Grid
-from esrnn._data.write import Index, Times, beside, write
+from esrnn._data.table import Times
+from esrnn._data.write import Index, beside, write
 from esrnn._engines.protocol import Columns, Engine, Part, Reduction
 from esrnn._spelling import as_options
 from esrnn.errors import DataError

@@ -13,8 +13,9 @@ from esrnn._checks import choice, integer
 from esrnn._data.grid import Grid
 from esrnn._data.moments import as_moment
 from esrnn._data.rows import Rows
+from esrnn._data.table import Times
 from esrnn._data.timeline import Timeline
-from esrnn._data.write import Index, Times, write
+from esrnn._data.write import Index, write
 from esrnn._engines import open_engine
 from esrnn._engines.local import LocalEngine
 from esrnn._engines.protocol import Engine

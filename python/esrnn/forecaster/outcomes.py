@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from esrnn._arrays import Floats, Integers, as_floats
+from esrnn._arrays import Floats, Integers
 from esrnn._data.clock import Clock
 from esrnn._data.ids import Codes, combine, label
-from esrnn._data.read import open_frame
+from esrnn._data.read import open_table
 from esrnn._data.schema import Schema
+from esrnn._data.table import PlainTable
 from esrnn._data.write import Index
 from esrnn.errors import DataError
 
@@ -48,46 +49,29 @@ class BacktestFrame:
     """The columns lie as `cross_validation` leaves them: the keys, the time, the cutoff, the target, the models."""
 
     def __init__(self, backtest: Any) -> None:
-        self._frame: Any = (
-            backtest if isinstance(backtest, Mapping) else open_frame(backtest, Schema((), "", ""), "the backtest")
-        )
-        names = list(getattr(self._frame, "columns", self._frame))
+        given = PlainTable(backtest) if isinstance(backtest, Mapping) else backtest
+        self._table = open_table(given, Schema((), "", ""), "the backtest")
+        names = self._table.names
         cutoffs = [at for at, name in enumerate(names[:-2]) if at and re.fullmatch("cutoff_*", str(name))]
         if not cutoffs:
             raise DataError(f"the backtest must have the columns that cross_validation gives it; it has {names[:20]}")
         at = max(cutoffs, key=lambda at: len(names[at]))
         self.keys, (self.time_col, self.cutoff_col, self.target_col) = names[: at - 1], names[at - 1 : at + 2]
         self._values = names[at + 2 :]
-        if not len(self._frame[self.time_col]):
+        if not len(self._table):
             raise DataError("the backtest has no rows")
 
     def labels(self, name: str) -> tuple[Codes, list[str | None]]:
         """A code for each row, and the text of each code."""
-        if isinstance(self._frame, Mapping):
-            values, codes = np.unique(self._frame[name], return_inverse=True)
-            return codes.astype(np.uint32), list(map(label, values.tolist()))
-        from esrnn._data.columns import read_labels
-
-        codes, found = read_labels(self._frame[name], None)
+        codes, found = self._table.labels(name)
         return (codes + 1).astype(np.uint32), [None, *map(label, found)]
 
     def _times(self, name: str, clock: Clock) -> Integers:
-        if isinstance(self._frame, Mapping):
-            return np.asarray(self._frame[name], np.int64)
-        from esrnn._data.columns import read_times
-
-        codes, ticks, own = read_times(self._frame[name], None)
+        codes, ticks, own = self._table.times(name)
         return clock.convert(ticks, own)[codes]
 
-    def _numbers(self, name: str) -> Floats:
-        if isinstance(self._frame, Mapping):
-            return as_floats(self._frame[name], 1)
-        from esrnn._data.columns import read_numbers
-
-        return read_numbers(self._frame[name])
-
     def _series(self, index: Index) -> Integers:
-        read, count = [self.labels(name) for name in self.keys], len(self._frame[self.time_col])
+        read, count = [self.labels(name) for name in self.keys], len(self._table)
         if not read:
             return np.zeros(count, np.int64)
         known = zip(*(index.columns[name].labels() for name in self.keys), strict=True)
@@ -102,13 +86,15 @@ class BacktestFrame:
 
     def _forecasts(self) -> dict[str, Forecast]:
         bands = {name: found for name in self._values if (found := _BAND.fullmatch(name)) and found[1] in self._values}
-        forecasts = {name: Forecast(self._numbers(name), {}, {}, {}) for name in self._values if name not in bands}
+        forecasts = {
+            name: Forecast(self._table.numbers(name), {}, {}, {}) for name in self._values if name not in bands
+        }
         for name, found in bands.items():
             own, number = forecasts[found[1]], float(found[3])
             side = {"lo-": own.lower, "hi-": own.upper, "ql": own.quantiles}[found[2]]
-            side[int(number) if number.is_integer() else number] = self._numbers(name)
+            side[int(number) if number.is_integer() else number] = self._table.numbers(name)
         return {name: replace(own, lower=dict(sorted(own.lower.items()))) for name, own in forecasts.items()}
 
     def read(self, index: Index) -> Outcomes:
         ticks, cutoffs = (self._times(name, index.clock) for name in (self.time_col, self.cutoff_col))
-        return Outcomes(self._series(index), ticks, cutoffs, self._numbers(self.target_col), self._forecasts())
+        return Outcomes(self._series(index), ticks, cutoffs, self._table.numbers(self.target_col), self._forecasts())

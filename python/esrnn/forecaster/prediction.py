@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from esrnn._arrays import Floats, Integers
-from esrnn._data.write import Index, Times, beside, write
+from esrnn._data.table import Times
+from esrnn._data.write import Index, beside, write
 from esrnn.forecaster.query import Query
 from esrnn.forecaster.results import Forecasts, Tables
 from esrnn.forecaster.settings import Settings

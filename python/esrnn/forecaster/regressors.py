@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from esrnn._arrays import Floats, Integers
-from esrnn._data.read import open_frame, read_frame
+from esrnn._data.read import open_table, read_frame
 from esrnn._data.rows import Rows
 from esrnn._data.schema import Schema
 from esrnn._spelling import argument, setting
@@ -101,7 +101,7 @@ class Future:
 
 def read_future(X_df: Any, schema: Schema, encoding: Encoding, rows: Rows, ticks: Integers) -> Future:
     found, table = np.full(ticks.shape, -1), np.empty((0, len(encoding)))
-    if len(open_frame(X_df, schema, argument("X_df"))):
+    if len(open_table(X_df, schema, argument("X_df"))):
         future = read_frame(X_df, schema, future=True).on_clock(rows.clock)
         if rows.source.has_ids and not future.source.has_ids:
             raise DataError(f"{argument('X_df')} has no column {schema.id_cols[0]!r}")

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from esrnn._arrays import Floats, Integers
 from esrnn._data.grid import Grid
 from esrnn._data.rows import Rows
-from esrnn._data.write import Index, Labels, Times, beside, write
+from esrnn._data.table import Labels, Times
+from esrnn._data.write import Index, beside, write
 from esrnn._engines.protocol import Columns
 from esrnn._spelling import as_options, setting
 from esrnn.errors import DataError, LaggingSeriesWarning, SkippedSeriesWarning

@@ -15,7 +15,8 @@ from esrnn._data.id_codec import decode_dtype, decode_id, encode_dtype, encode_i
 from esrnn._data.ids import Attribute, ColumnType
 from esrnn._data.rows import Column, Rows, Source
 from esrnn._data.sampling import End, Sampling
-from esrnn._data.write import Index, Times, write
+from esrnn._data.table import Times
+from esrnn._data.write import Index, write
 from esrnn._storage import Arrays, Kind
 from esrnn.forecaster import regressors
 from esrnn.forecaster.events import Event
@@ -67,15 +68,16 @@ def to_parts(trained: Trained, rows: Rows | None) -> tuple[dict[str, Any], Array
     arrays: Arrays = {_CORE + name: tensor for name, tensor in tensors.items()}
     if rows is not None:
         source, types = rows.source, rows.source.id_types or (ColumnType(),)
+        backend = "pyarrow" if source.backend == "plain" else source.backend  # what the command read opens as Arrow
         own: Any = np.s_[:] if len(types) > 1 else 0  # one id column has its entry alone, and several a list
         description["history"] = {
-            "backend": source.backend,
+            "backend": backend,
             "has_ids": source.has_ids,
-            "id_dtype": [encode_dtype(source.backend, one.dtype) for one in types][own],
+            "id_dtype": [encode_dtype(backend, one.dtype) for one in types][own],
             "clock": asdict(rows.clock),
             "labels": {name: column.labels for name, column in rows.regressors.items()},
         }
-        attributes = {name: _store_attribute(one, source.backend) for name, one in rows.attributes.items()}
+        attributes = {name: _store_attribute(one, backend) for name, one in rows.attributes.items()}
         text = json.dumps(
             {
                 "attributes": attributes,
@@ -97,7 +99,7 @@ def _require(condition: Any, what: str) -> None:
 def _clock(stored: dict[str, Any]) -> Clock:
     clock = Clock(**stored)
     _require(clock.unit in NANOSECONDS and clock.kind in ("integer", "datetime", "date", "period"), "the time type")
-    _require(all(isinstance(name, str | None) for name in (clock.zone, clock.dtype)), "the time type")
+    _require(all(isinstance(name, str | None) for name in (clock.zone, clock.dtype, clock.calendar)), "the time type")
     return clock
 
 

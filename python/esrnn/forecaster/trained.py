@@ -12,8 +12,9 @@ from esrnn._checks import several
 from esrnn._data.frequency import Frequency
 from esrnn._data.grid import Grid
 from esrnn._data.sampling import Sampling
+from esrnn._data.table import Labels
 from esrnn._data.timeline import Timeline
-from esrnn._data.write import Index, Labels, beside
+from esrnn._data.write import Index, beside
 from esrnn.forecaster import regressors
 from esrnn.forecaster.inputs import Inputs, Vocabulary, gather
 from esrnn.forecaster.prediction import History, Prediction
@@ -69,7 +70,7 @@ class Trained:
             horizon=settings.h + sampling.clock_change_steps,
             frequency={"kind": "integer", "step": 1}
             if rows.is_array
-            else {"kind": frequency.kind, "step": frequency.step},
+            else {"kind": frequency.kind.removesuffix(" end"), "step": frequency.step},
             seasons=several(settings.season_length) or frequency.seasons(),
             holiday_names=None if settings.holidays is None else len(vocabulary.holidays),
             event_names=len(vocabulary.events),

@@ -15,4 +15,8 @@ def open_engine(data: Any, schema: Schema, *, keep: bool = False, adds: bool = F
         from esrnn._engines.dask import DaskEngine
 
         return DaskEngine(data, schema)
+    if "pyspark.sql" in sys.modules and isinstance(data, sys.modules["pyspark.sql"].DataFrame):
+        from esrnn._engines.spark import SparkEngine
+
+        return SparkEngine(data, schema)
     return LocalEngine(read(data, schema, keep=keep, adds=adds))

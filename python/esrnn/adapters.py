@@ -25,9 +25,17 @@ class StatsForecastModel:
         model: A trained `ESRNN`, whose corrector is then applied to each series. By default, the bare backbone.
         season_length: The backbone's season; detected by default.
         alias: The name of the forecast column.
+        prediction_intervals: statsforecast's `ConformalIntervals`, to use in place of the model's own.
     """
 
-    def __init__(self, model: ESRNN | None = None, *, season_length: Any = None, alias: str = "ESRNN") -> None:
+    def __init__(
+        self,
+        model: ESRNN | None = None,
+        *,
+        season_length: Any = None,
+        alias: str = "ESRNN",
+        prediction_intervals: Any = None,
+    ) -> None:
         if model is not None and season_length is not None:
             raise ValueError("a trained model has its own seasons; pass model or season_length, not both")
         # Only the trained part is kept, so that StatsForecast's workers are not sent the history.
@@ -39,8 +47,10 @@ class StatsForecastModel:
                 "StatsForecast passes no dates or ids, so the model may not have holidays, events, static, ignore "
                 "or a hierarchy"
             )
-        self.season_length, self.alias = season_length, alias
+        self.season_length, self.alias, self.prediction_intervals = season_length, alias, prediction_intervals
         self.uses_exog = bool(self._trained and self._trained.encoding)
+        if season_length is None:
+            del self.season_length  # MSTL refuses a trend model that has one other than 1
         self._history: tuple[Floats, Floats | None] | None = None
 
     def __repr__(self) -> str:
@@ -71,7 +81,9 @@ class StatsForecastModel:
         self, y: Any, h: int, X: Any = None, X_future: Any = None, level: Any = None, fitted: bool = False
     ) -> dict[str, Floats]:
         bands = Bands.parse(level)
-        backbone = ESRNN(h, season_length=self.season_length, corrector="none", n_jobs=1, progress=False)
+        backbone = ESRNN(
+            h, season_length=getattr(self, "season_length", None), corrector="none", n_jobs=1, progress=False
+        )
         trained = self._trained or backbone.fit(y)._fitted().trained
         trained = trained.reaching(h)
         rows, future = read(y, backbone.settings.schema), None
@@ -89,6 +101,26 @@ class StatsForecastModel:
         if fitted:
             values = result["fitted"] = trained.fitted(grid)[0]
             result |= {f"fitted-{name}": values + result[name][0] - result["mean"][0] for name in bounds}
-        return result
+        return self._add_conformal_intervals(result, y, X, level)
 
     forward = forecast
+
+    # MSTL calls these by name.
+
+    @property
+    def model_(self) -> tuple[Floats, Floats | None]:
+        if self._history is None:
+            raise AttributeError("model_")
+        return self._history
+
+    def _add_conformal_intervals(self, fcst: dict[str, Floats], y: Any, X: Any, level: Any) -> dict[str, Floats]:
+        if self.prediction_intervals is None or not level:
+            return fcst
+        from statsforecast.models import _TS
+
+        conformal = _TS()
+        conformal.prediction_intervals, conformal.forecast = self.prediction_intervals, self.forecast
+        return dict(conformal._add_conformal_intervals(fcst, np.asarray(y, float), X, sorted(level)))
+
+    def _add_predict_conformal_intervals(self, fcst: dict[str, Floats], level: Any) -> dict[str, Floats]:
+        return self._add_conformal_intervals(fcst, *self._fitted(), level)

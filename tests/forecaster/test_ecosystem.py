@@ -5,7 +5,8 @@ from esrnn import ESRNN
 from esrnn.adapters import StatsForecastModel
 from helpers import long, sales, seasonal, split
 from statsforecast import StatsForecast
-from statsforecast.models import SeasonalNaive
+from statsforecast.models import MSTL, SeasonalNaive
+from statsforecast.utils import ConformalIntervals
 from utilsforecast.evaluation import evaluate
 from utilsforecast.losses import coverage, smape
 from utilsforecast.plotting import plot_series
@@ -53,3 +54,29 @@ def test_regressors_pass_through_statsforecast():
     model = ESRNN(4, season_length=7, regressors=["price"]).fit(train)
     result = StatsForecast([StatsForecastModel(model)], freq=1).forecast(df=train, h=4, X_df=test.drop(columns="y"))
     assert result["ESRNN"].tolist() == model.predict(X_df=test)["ESRNN"].tolist()
+
+
+def test_the_adapter_honours_conformal_intervals():
+
+    frame, intervals = long(seasonal(1, 60)), ConformalIntervals(n_windows=3, h=4)
+    engine, y = StatsForecast([StatsForecastModel(season_length=12)], freq="MS"), frame.y.to_numpy()
+    result = engine.forecast(df=frame, h=4, level=[80], prediction_intervals=intervals)
+    bare = StatsForecastModel(season_length=12)
+    misses = np.abs([bare.forecast(y[:end], 4)["mean"] - y[end : end + 4] for end in (48, 52, 56)])
+    np.testing.assert_allclose(
+        result["ESRNN-hi-80"] - result.ESRNN, np.quantile([*-misses, *misses], 0.9, axis=0), rtol=1e-3
+    )
+
+
+@pytest.mark.parametrize("is_conformal", [False, True])
+def test_the_adapter_forecasts_the_trend_of_mstl(is_conformal):
+
+    y, intervals = seasonal(1, 64)[0], ConformalIntervals(h=4) if is_conformal else None
+    model = MSTL(12, trend_forecaster=StatsForecastModel(), prediction_intervals=intervals).fit(y[:60])
+    for result in (
+        model.predict(4, level=[80]),
+        model.forecast(y[:60], 4, level=[80]),
+        model.forward(y[:60], 4, level=[80]),
+    ):
+        assert (result["lo-80"] < result["mean"]).all() and (result["mean"] < result["hi-80"]).all()
+        np.testing.assert_allclose(result["mean"], y[60:], rtol=0.15)

@@ -12,8 +12,8 @@ demo: build
 	$(BIN)/esrnn demo
 
 test: build $(VENV)/dev-tools
-	cargo test --quiet --package esrnn-core --package esrnn-pretrain
-	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
+	cargo test --quiet --package esrnn-core --package esrnn-pretrain --package esrnn-tables
+	$(BIN)/pytest --quiet -rfEs --numprocesses 2 --dist loadfile
 
 lint: build $(VENV)/dev-tools
 	cargo fmt --check

@@ -7,32 +7,13 @@ import esrnn
 import numpy as np
 import pandas as pd
 import pytest
+from commands import csv, parse
 from esrnn.cli import main
 from helpers import long, sales, seasonal, split
 
 DAYS = pd.date_range("2024-01-01", periods=30)
 FRAME = long(seasonal(2, 30, 7).round(1) * 10, DAYS).replace({"s000": "007", "s001": "Zürich"}).round({"y": 1})
 WIDE = FRAME.pivot(index="ds", columns="unique_id", values="y").rename_axis(columns=None).reset_index()
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capfd):
-    """Runs a command on `in.csv`, and returns its exit code, output and messages."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(contents, *arguments, command=("forecast", "in.csv", "--horizon", "3")):
-        (tmp_path / "in.csv").write_bytes(contents if isinstance(contents, bytes) else contents.encode())
-        return main([*command, *arguments]), *capfd.readouterr()
-
-    return run
-
-
-def csv(frame, **options):
-    return frame.to_csv(index=False, **options)
-
-
-def parse(text):
-    return pd.read_csv(io.StringIO(text), dtype={"unique_id": str}, parse_dates=["ds"], float_precision="round_trip")
 
 
 def numbers(frame, spell):
@@ -159,7 +140,7 @@ def test_parquet_regressors_a_plot_and_a_saved_model(run, tmp_path):
     reused = parse(run(csv(train), command=("forecast", "in.csv", "--model", "model", *shared))[1])
     for result in (pd.read_parquet(tmp_path / "out.parquet"), reused):
         pd.testing.assert_frame_equal(result, expected, check_exact=True, check_dtype=False)
-    assert "h=3" in run(csv(train), "--horizon", "4", command=("forecast", "in.csv", "--model", "model", *shared))[2]
+    assert "seed=0" in run(csv(train), "--seed", "4", command=("forecast", "in.csv", "--model", "model", *shared))[2]
 
 
 def test_backtest(run):

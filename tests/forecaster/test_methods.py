@@ -100,9 +100,7 @@ def test_cutoffs_are_shared_by_dates_and_not_by_integers():
 
 def test_report_and_summary(model):
     model.predict()
-    columns = (
-        "unique_id status status_name n_obs n_missing last_time method season_length insample_mae clipped"
-    )
+    columns = "unique_id status status_name n_obs n_missing last_time method season_length insample_mae clipped"
     assert list(model.report()) == [*columns.split(), "steps_behind"]
     assert model.report().iloc[0, :7].tolist() == ["s000", 300, "ok", 50, 0, FRAME.ds.max(), "mean"]
     errors = model.summary()["held_back_error"]

@@ -104,7 +104,8 @@ def read_frame(data: Any, schema: Schema, *, keep: bool = False, adds: bool = Fa
     id_codes, ids = _read_ids(table, id_cols, threads)
     ids, id_ranks = rank_ids(ids, source.id_types)
     time_codes, ticks, clock = table.times(schema.time_col)
-    ticks, time_ranks = np.unique(ticks, return_inverse=True)
+    is_sorted = (ticks[1:] > ticks[:-1]).all()
+    ticks, time_ranks = (ticks, np.arange(len(ticks))) if is_sorted else np.unique(ticks, return_inverse=True)
     order, offsets, times, repeat = _core.sort_rows(
         (id_codes, id_ranks), (time_codes, time_ranks.astype(np.uint32)), threads
     )

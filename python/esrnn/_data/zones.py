@@ -40,9 +40,12 @@ def with_calendar(clock: Clock, ticks: Integers) -> Clock:
     """Recognises local midnights that are stored in UTC, and so move by an hour with the seasons. Ticks are sorted."""
     if clock.kind != "datetime" or clock.zone not in (None, "UTC") or clock.calendar:
         return clock
-    hour, ahead = clock.day // 24, -ticks % clock.day
+    hour = clock.day // 24
+    if len(ticks) < 2 or np.diff(ticks).min() < clock.day - hour:
+        return clock
+    ahead = -ticks % clock.day
     moves = np.unique((ahead - ahead[0] + hour) % clock.day)
-    if len(moves) != 2 or moves[-1] > 2 * hour or np.diff(ticks).min() < clock.day - hour:
+    if len(moves) != 2 or moves[-1] > 2 * hour:
         return clock
     return replace(clock, calendar=find_zone(clock, ticks, ahead, modulo=clock.day))
 

@@ -3,50 +3,46 @@
 import argparse
 import warnings
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
 
 from esrnn._data.read import read
-from esrnn._data.rows import Rows
-from esrnn._engines.local import LocalEngine
-from esrnn.cli.files.layout import read_series
-from esrnn.cli.options import given_settings
-from esrnn.cli.terminal import print_table, say
-from esrnn.forecaster import ESRNN
-from esrnn.forecaster.backtest import Backtest, usual_windows
+from esrnn.cli.files.output import check_destinations, write_results
+from esrnn.cli.inputs import new_model
+from esrnn.cli.scoring import backtest, with_naive
+from esrnn.cli.terminal import note, print_table
+from esrnn.forecaster.backtest import usual_windows
 from esrnn.forecaster.evaluation import Evaluation
-from esrnn.forecaster.outcomes import BacktestFrame, Forecast
+from esrnn.forecaster.outcomes import BacktestFrame
 from esrnn.forecaster.results import Bands
-from esrnn.forecaster.settings import Settings
-
-
-def _backtest(settings: Settings, rows: Rows, windows: int, step_size: int | None, bands: Bands) -> Any:
-    frame = Backtest.train(settings, LocalEngine(rows), windows, step_size, True).frame(bands)
-    if not len(frame):
-        raise ValueError("no series has data on both sides of a cutoff; use a smaller --horizon")
-    return frame
 
 
 def run(args: argparse.Namespace) -> None:
-    settings, bands = ESRNN(**given_settings(args)).settings, Bands.parse(args.level or [80, 95])
-    rows = read(read_series(args.file, args, settings), settings.schema)
+    check_destinations([args.file, args.events], args.output, [args.report])
+    bands = Bands.parse(args.level or [80, 95], args.quantiles)
+    if args.report:
+        from esrnn.cli.report import backtest_page  # so that a missing extra is told before any training
+    model, series = new_model(args)
+    settings, rows = model.settings, read(series.table, model.settings.schema)
     windows = usual_windows(rows, args.step_size or settings.h) if args.windows is None else args.windows
     options = rows, windows, args.step_size, bands
-    evaluation = Evaluation(settings, rows, BacktestFrame(_backtest(settings, *options)))
+    table = backtest(settings, *options)
+    evaluation = Evaluation(settings, rows, BacktestFrame(table))
     with warnings.catch_warnings(action="ignore"):
-        bare = BacktestFrame(_backtest(replace(settings, corrector="none"), *options)).read(evaluation.index)
-    say(
+        bare = BacktestFrame(backtest(replace(settings, corrector="none"), *options)).read(evaluation.index)
+
+    def write_report(path: Path) -> None:
+        path.write_text(backtest_page(args.file, model.fit(rows), rows, evaluation, bands.levels), "utf-8")
+
+    write_results(
+        table if args.output else None, args.output, {args.report: write_report}, series.week, settings.threads
+    )
+    note(
         f"{len(rows.ids)} series, {windows} windows of {settings.h} steps; "
         f"seasonal naive and MASE use a season of {evaluation.baseline.season}"
     )
-    others = {
-        "backbone": bare.forecasts[settings.alias],
-        "seasonal naive": Forecast(evaluation.baseline.forecast, {}, {}, {}),
-    }
     names = ["smape", "mase", *(f"coverage_{level}" for level in bands.levels)]
     scores = {
-        " ".join(value for value in row.values() if isinstance(value, str)): [
-            row[name] for name in names if row[name] is not None
-        ]
-        for row in evaluation.table([], others).to_pylist()
+        " ".join(value for value in row.values() if isinstance(value, str)): [row[name] for name in names]
+        for row in evaluation.table([], with_naive(evaluation, backbone=bare.forecasts[settings.alias])).records()
     }
     print_table(["sMAPE", "MASE", *(f"coverage {level}" for level in bands.levels)], scores)

@@ -12,14 +12,13 @@ from esrnn._checks import integer
 from esrnn._data.read import read
 from esrnn._data.rows import Rows
 from esrnn._data.sampling import Sampling, find_frequency
+from esrnn._data.table import Times
 from esrnn._data.timeline import Timeline
-from esrnn._data.write import Index, Times, beside, write
+from esrnn._data.write import Index, beside, write
 from esrnn._detection import detect
-from esrnn.cli.files.layout import read_series
 from esrnn.cli.files.output import check_destinations, save_figure, write_results
-from esrnn.cli.options import given_settings
+from esrnn.cli.inputs import new_model
 from esrnn.cli.terminal import say
-from esrnn.forecaster import ESRNN
 from esrnn.online import ScoreCalibrator
 
 
@@ -42,13 +41,14 @@ def _plot(rows: Rows, scores: Floats, thresholds: Floats, flags: Any) -> Any:
 
 
 def run(args: argparse.Namespace) -> None:
-    check_destinations([args.file], [args.output, args.plot])
+    check_destinations([args.file], args.output, [args.plot])
     if not 0 < args.alpha < 1:
         raise ValueError(f"--alpha must be between 0 and 1, got {args.alpha}")
     window = math.ceil(25 / args.alpha) if args.window is None else integer("--window", args.window)
     calibrator = ScoreCalibrator("split", alpha=args.alpha, window=window)
-    settings = ESRNN(1, **given_settings(args)).settings
-    rows = read(read_series(args.file, args, settings), settings.schema)
+    model, series = new_model(args, h=1)
+    settings = model.settings
+    rows = read(series.table, settings.schema)
     timeline = Timeline(rows)
     frequency = find_frequency(timeline, settings.frequency, settings.gaps)
     grid = Sampling.of(frequency, settings.gaps, rows.clock, rows.end).lay_out(timeline)
@@ -71,5 +71,9 @@ def run(args: argparse.Namespace) -> None:
         },
     )
     write_results(
-        table, args.output, {args.plot: lambda path: save_figure(_plot(rows, scores, thresholds, flags), path)}
+        table,
+        args.output,
+        {args.plot: lambda path: save_figure(_plot(rows, scores, thresholds, flags), path)},
+        series.week,
+        settings.threads,
     )

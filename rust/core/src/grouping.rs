@@ -26,7 +26,11 @@ pub fn factorize(keys: &[i64], codes: &mut [u32], workers: &Workers) -> Result<V
 }
 
 /// [`factorize`] for any kind of key.
-pub fn factorize_by<K: Copy + Eq + Hash + Send>(key: impl Fn(usize) -> K + Sync, codes: &mut [u32], workers: &Workers) -> Result<Vec<u32>> {
+pub fn factorize_by<K: Copy + Eq + Hash + Send>(
+    key: impl Fn(usize) -> K + Sync,
+    codes: &mut [u32],
+    workers: &Workers,
+) -> Result<Vec<u32>> {
     ensure!(codes.len() < ABSENT as usize, "a table may have at most 2^32 − 2 rows, got {}", codes.len());
     let size = shard_size(codes.len(), workers);
     let shards = workers.map(codes.chunks_mut(size).enumerate(), |(shard, codes)| {

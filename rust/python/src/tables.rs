@@ -18,6 +18,20 @@ struct Cells {
     threads: Option<usize>,
 }
 
+impl Cells {
+    fn for_each_row<'py>(
+        &self,
+        py: Python<'py>,
+        values: impl Iterator<Item = u32> + Send,
+    ) -> PyResult<Bound<'py, PyArray1<u32>>> {
+        let fill = |slots: &mut [u32], _: &_| {
+            values.enumerate().for_each(|(row, value)| slots[row] = value);
+            Ok(())
+        };
+        Ok(filled(py, self.cells.rows(), self.threads, fill)?.0)
+    }
+}
+
 #[pymethods]
 impl Cells {
     #[staticmethod]
@@ -28,7 +42,12 @@ impl Cells {
 
     /// `choose` gets each sheet's name and whether it shows any cells, and returns a name.
     #[staticmethod]
-    fn of_workbook(py: Python<'_>, bytes: &[u8], choose: &Bound<'_, PyAny>, threads: Option<usize>) -> PyResult<Self> {
+    fn of_workbook(
+        py: Python<'_>,
+        bytes: &[u8],
+        choose: &Bound<'_, PyAny>,
+        threads: Option<usize>,
+    ) -> PyResult<Self> {
         let call = || call(100 * bytes.len(), threads);
         let mut workbook = call().run(py, |_| Workbook::open(bytes))?;
         let sheet: String = choose.call1((call().run(py, |_| workbook.sheets())?,))?.extract()?;
@@ -36,7 +55,12 @@ impl Cells {
     }
 
     #[staticmethod]
-    fn of_texts(py: Python<'_>, letters: PyReadonlyArray1<u8>, ends: PyReadonlyArray1<i64>, threads: Option<usize>) -> PyResult<Self> {
+    fn of_texts(
+        py: Python<'_>,
+        letters: PyReadonlyArray1<u8>,
+        ends: PyReadonlyArray1<i64>,
+        threads: Option<usize>,
+    ) -> PyResult<Self> {
         let (letters, ends) = (letters.as_slice()?, ends.as_slice()?);
         let texts = (0..ends.len().saturating_sub(1)).map(|row| text_at(letters, ends, row));
         Ok(Self { cells: call(0, threads).run(py, |_| tables::Cells::of_texts(texts))?, threads })
@@ -50,16 +74,12 @@ impl Cells {
         self.cells.columns()
     }
 
-    fn lines<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<u32>> {
-        PyArray1::from_iter(py, self.cells.lines())
+    fn lines<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<u32>>> {
+        self.for_each_row(py, self.cells.lines())
     }
 
-    fn filled<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<u32>> {
-        PyArray1::from_iter(py, self.cells.filled())
-    }
-
-    fn widths<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<u32>> {
-        PyArray1::from_iter(py, self.cells.widths())
+    fn widths<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<u32>>> {
+        self.for_each_row(py, self.cells.widths())
     }
 
     fn get(&self, row: usize, column: usize) -> Cow<'_, str> {
@@ -78,8 +98,21 @@ impl Cells {
         self.cells.holds_numbers(column, rows.0..rows.1)
     }
 
-    fn distinct<'py>(&self, py: Python<'py>, column: usize, rows: Rows, part: &str) -> PyResult<Bound<'py, PyTuple>> {
-        let (rows, part) = (rows.0..rows.1, match part { "date" => Part::Date, "clock" => Part::Clock, _ => Part::Whole });
+    fn distinct<'py>(
+        &self,
+        py: Python<'py>,
+        column: usize,
+        rows: Rows,
+        part: &str,
+    ) -> PyResult<Bound<'py, PyTuple>> {
+        let (rows, part) = (
+            rows.0..rows.1,
+            match part {
+                "date" => Part::Date,
+                "clock" => Part::Clock,
+                _ => Part::Whole,
+            },
+        );
         let (codes, texts) = filled(py, rows.len(), self.threads, |codes, workers| {
             self.cells.distinct(column, rows, part, codes, workers)
         })?;
@@ -87,7 +120,13 @@ impl Cells {
     }
 
     /// The values, then the fields of a `Reading`.
-    fn numbers<'py>(&self, py: Python<'py>, columns: Vec<usize>, rows: Rows, mark: char) -> PyResult<Bound<'py, PyTuple>> {
+    fn numbers<'py>(
+        &self,
+        py: Python<'py>,
+        columns: Vec<usize>,
+        rows: Rows,
+        mark: char,
+    ) -> PyResult<Bound<'py, PyTuple>> {
         let rows = rows.0..rows.1;
         let (values, read) = filled(py, columns.len() * rows.len(), self.threads, |values, workers| {
             self.cells.numbers(&columns, rows, mark, values, workers)

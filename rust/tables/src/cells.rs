@@ -7,6 +7,7 @@ use esrnn_core::{Result, ensure, grouping};
 
 /// A block takes no further row past this size, so 32 bits index it.
 pub const BLOCK_BYTES: usize = 1 << 22;
+const INDEXED_ROWS: usize = 256;
 const MAX_ROW_BYTES: usize = 1 << 30;
 /// A table's rectangle may have this many cells, and further ones only in proportion to those that are filled.
 const FREE_CELLS: usize = 1 << 26;
@@ -18,9 +19,10 @@ pub struct Block {
     /// Where each cell starts in `text`, and each row in `cell_starts`; then where the last ends.
     cell_starts: Vec<u32>,
     row_starts: Vec<u32>,
-    /// For each row: its line in the file, and the number of its cells that are not empty.
+    /// Each row's line in the file.
     lines: Vec<u32>,
-    filled: Vec<u32>,
+    /// The cells that are not empty.
+    filled: usize,
 }
 
 /// Makes the blocks of some rows.
@@ -42,6 +44,7 @@ pub enum Part {
 }
 
 impl Part {
+    #[inline(always)]
     fn of(self, cell: &[u8]) -> &[u8] {
         let hour = || {
             let colon = cell.iter().position(|&byte| byte == b':')?;
@@ -58,9 +61,10 @@ impl Part {
 impl Builder {
     /// Adds a row, unless all its cells are empty and it need not be `kept`.
     pub fn push<'a>(&mut self, cells: impl Iterator<Item = &'a [u8]>, line: u32, kept: bool) -> Result<()> {
-        if self.blocks.last().is_none_or(|block| block.text.len() + block.cell_starts.len() > 2 * BLOCK_BYTES) {
+        if self.blocks.last().is_none_or(|block| block.text.len() + block.cell_starts.len() > 2 * BLOCK_BYTES)
+        {
             let (cell_starts, row_starts) = (vec![0], vec![0]);
-            self.blocks.push(Block { text: vec![], cell_starts, row_starts, lines: vec![], filled: vec![] });
+            self.blocks.push(Block { text: vec![], cell_starts, row_starts, lines: vec![], filled: 0 });
         }
         let last = self.blocks.len() - 1;
         let block = &mut self.blocks[last];
@@ -79,7 +83,7 @@ impl Builder {
         } else {
             block.row_starts.push(block.cell_starts.len() as u32 - 1);
             block.lines.push(line);
-            block.filled.push(filled);
+            block.filled += filled;
         }
         Ok(())
     }
@@ -103,6 +107,8 @@ pub struct Cells {
     blocks: Vec<Block>,
     /// The first row of each block.
     firsts: Vec<usize>,
+    /// The block of every `INDEXED_ROWS`th row.
+    index: Vec<usize>,
     columns: Vec<usize>,
 }
 
@@ -114,8 +120,11 @@ impl Cells {
         let blocks: Vec<Block> = parts.into_iter().flat_map(|part| part.blocks).collect();
         let mut firsts = vec![0];
         blocks.iter().for_each(|block| firsts.push(firsts[firsts.len() - 1] + block.lines.len()));
-        let cells = Self { blocks, firsts, columns };
-        check_density(cells.rows(), cells.columns.len(), cells.filled().map(|count| count as usize).sum())?;
+        let block_of = |row: usize| firsts.partition_point(|&first| first <= row) - 1;
+        let index = (0..firsts[blocks.len()]).step_by(INDEXED_ROWS).map(block_of).collect();
+        let cells = Self { blocks, firsts, index, columns };
+        let filled = cells.blocks.iter().map(|block| block.filled).sum();
+        check_density(cells.rows(), cells.columns.len(), filled)?;
         Ok(cells)
     }
 
@@ -140,21 +149,22 @@ impl Cells {
         self.blocks.iter().flat_map(|block| block.lines.iter().copied())
     }
 
-    /// How many cells of each row are not empty.
-    pub fn filled(&self) -> impl Iterator<Item = u32> {
-        self.blocks.iter().flat_map(|block| block.filled.iter().copied())
-    }
-
     /// How many cells each row has.
     pub fn widths(&self) -> impl Iterator<Item = u32> {
         self.blocks.iter().flat_map(|block| block.row_starts.windows(2).map(|row| row[1] - row[0]))
     }
 
     /// Empty beyond the row's end, or the table's.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, row: usize, column: usize) -> &[u8] {
-        let at = self.firsts.partition_point(|&first| first <= row) - 1;
-        let Some(block) = self.blocks.get(at) else { return &[] };
+        if row >= self.rows() {
+            return &[];
+        }
+        let mut at = self.index[row / INDEXED_ROWS];
+        while self.firsts[at + 1] <= row {
+            at += 1;
+        }
+        let block = &self.blocks[at];
         let row = row - self.firsts[at];
         let starts = &block.cell_starts[block.row_starts[row] as usize..=block.row_starts[row + 1] as usize];
         match starts.get(column..).unwrap_or_default() {

@@ -32,7 +32,7 @@ fn parse(text: &[u8], delimiter: u8, is_whole: bool, workers: &Workers) -> Resul
         if rest.is_empty() {
             return Ok((builder, line - 1));
         }
-        let (mut length, mut count, mut has_ended) = (0, 0, false);
+        let (mut length, mut count, mut has_ended, start) = (0, 0, false, rest);
         loop {
             let (result, read, written, ended) =
                 reader.read_record(rest, &mut record[length..], &mut ends[count..]);
@@ -50,12 +50,13 @@ fn parse(text: &[u8], delimiter: u8, is_whole: bool, workers: &Workers) -> Resul
         }
         let cells = || (0..count).map(|at| &record[at.checked_sub(1).map_or(0, |at| ends[at])..ends[at]]);
         if (reader.line() + blanks) as u32 > line + 1 {
-            // A note may have several lines. With a row's worth of separators in it, a stray quote took rows.
+            // A note may have several lines. With a row's worth of separators or an odd quote, it is rows.
+            let raw = &start[..start.len() - if has_ended { 0 } else { rest.len() }];
             let took_rows = |cell: &[u8]| {
                 memchr(b'\n', cell).is_some() && memchr_iter(delimiter, cell).count() >= (count - 1).max(1)
             };
             ensure!(
-                !cells().any(took_rows),
+                !cells().any(took_rows) && memchr_iter(b'"', raw).count() % 2 == 0,
                 "line {line} opens a quote (\") that runs on to line {}, over what look like rows",
                 reader.line() + blanks - 1
             );
@@ -105,7 +106,10 @@ mod tests {
             let count = 2 * BLOCK_BYTES / row.len();
             let cells = read(&(row.repeat(count) + "last")).unwrap();
             assert!(cells.lines().eq((0..=count as u32).map(|row| 2 * row + 1)));
-            assert_eq!([cells.get(count - 1, 2), cells.get(count, 0), cells.get(count, 1)], [&b"1"[..], b"last", b""]);
+            assert_eq!(
+                [cells.get(count - 1, 2), cells.get(count, 0), cells.get(count, 1)],
+                [&b"1"[..], b"last", b""]
+            );
         }
     }
 

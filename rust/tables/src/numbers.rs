@@ -35,12 +35,34 @@ fn are_thousands<'a>(mut groups: impl Iterator<Item = &'a str> + Clone) -> bool 
         && groups.clone().last().is_none_or(|last| {
             let leads = (1..=3).contains(&first.len()) && !first.starts_with('0');
             let inner = groups.clone().take(groups.count() - 1);
-            leads && last.len() == 3 && [3, 2].iter().any(|&size| inner.clone().all(|group| group.len() == size))
+            leads
+                && last.len() == 3
+                && [3, 2].iter().any(|&size| inner.clone().all(|group| group.len() == size))
         })
+}
+
+/// Most cells are a few digits and a mark. Their digits and the power of ten are exact, so the quotient is rounded right.
+#[inline(always)]
+fn parse_short(cell: &[u8], mark: char) -> Option<f64> {
+    const POWERS: [f64; 16] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    (cell.len() < POWERS.len() && cell.first()?.is_ascii_digit()).then_some(())?;
+    let (mut digits, mut decimals) = (0_i64, None);
+    for (at, &byte) in cell.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => digits = 10 * digits + i64::from(byte - b'0'),
+            _ if char::from(byte) == mark && decimals.is_none() => decimals = Some(cell.len() - at - 1),
+            _ => return None,
+        }
+    }
+    Some(digits as f64 / POWERS[decimals.unwrap_or(0)])
 }
 
 /// The value, and any currency or percent sign.
 fn parse(cell: &[u8], mark: char) -> Option<(f64, Option<char>)> {
+    if let Some(value) = parse_short(cell, mark) {
+        return Some((value, None));
+    }
     let mut text = str::from_utf8(cell).ok()?;
     if let Some(value) = text.parse::<f64>().ok().filter(|_| mark == '.' || !text.contains('.')) {
         return (!value.is_nan()).then_some((value, None));
@@ -52,7 +74,9 @@ fn parse(cell: &[u8], mark: char) -> Option<(f64, Option<char>)> {
         let signed = negative.map(|rest| (rest, -1.0)).or(text.strip_prefix('+').map(|rest| (rest, 1.0)));
         if let Some((rest, own)) = signed.filter(|_| sign.is_none()) {
             (text, sign) = (rest.trim(), Some(own));
-        } else if let Some(rest) = text.strip_prefix(UNITS).or(text.strip_suffix(UNITS)).filter(|_| unit.is_none()) {
+        } else if let Some(rest) =
+            text.strip_prefix(UNITS).or(text.strip_suffix(UNITS)).filter(|_| unit.is_none())
+        {
             (unit, text) = (text.chars().find(|c| UNITS.contains(c)), rest.trim());
         } else {
             break;
@@ -159,15 +183,21 @@ mod tests {
     #[test]
     fn spellings_have_their_values() {
         let value = |text: &str, mark| parse(text.as_bytes(), mark).map(|parsed| parsed.0);
-        for text in ["-1234.5", "−1,234.50", "(1 234.5)", "1'234.5-", "-$1,234.5", "$(1,234.5)", "-1.2345e3"] {
+        for text in ["-1234.5", "−1,234.50", "(1 234.5)", "1'234.5-", "-$1,234.5", "$(1,234.5)", "-1.2345e3"]
+        {
             assert_eq!(value(text, '.'), Some(-1234.5), "{text}");
         }
         for text in ["1.234.567", "1234567,0", "12.34.567 €", "1,234567E+06", "+1 234 567"] {
             assert_eq!(value(text, ','), Some(1234567.0), "{text}");
         }
-        for text in ["1,23", "0,123", "--1", "(-1)", "1-2", ".", "$", "1.2.3", "nan", "2024-01", "1,2345", "1.5,000"] {
+        for text in
+            ["1,23", "0,123", "--1", "(-1)", "1-2", ".", "$", "1.2.3", "nan", "2024-01", "1,2345", "1.5,000"]
+        {
             assert_eq!(value(text, '.'), None, "{text}");
         }
-        assert_eq!(["1.107", "1.1070", "0.123", "1.5e3", "1.1e3"].map(|text| value(text, ',')), [Some(1107.0), None, None, None, None]);
+        assert_eq!(
+            ["1.107", "1.1070", "0.123", "1.5e3", "1.1e3"].map(|text| value(text, ',')),
+            [Some(1107.0), None, None, None, None]
+        );
     }
 }

@@ -89,8 +89,11 @@ impl<'a> Workbook<'a> {
     /// Each sheet of cells, and whether it is shown and has any.
     pub fn sheets(&mut self) -> Result<Vec<(String, bool)>> {
         let mut found = Vec::new();
-        for sheet in self.0.sheets_metadata().to_vec().into_iter().filter(|sheet| sheet.typ == SheetType::WorkSheet) {
-            let (mut cells, mut is_filled) = (self.0.worksheet_cells_reader(&sheet.name).map_err(damaged)?, false);
+        for sheet in
+            self.0.sheets_metadata().to_vec().into_iter().filter(|sheet| sheet.typ == SheetType::WorkSheet)
+        {
+            let (mut cells, mut is_filled) =
+                (self.0.worksheet_cells_reader(&sheet.name).map_err(damaged)?, false);
             while !is_filled && let Some(cell) = cells.next_cell().map_err(damaged)? {
                 is_filled = *cell.get_value() != DataRef::Empty;
             }
@@ -117,7 +120,9 @@ impl<'a> Workbook<'a> {
         for merged in self.0.merge_cells_by_sheet_name(sheet).map_err(damaged)? {
             let (top, column) = merged.start;
             let own = rows.get(&top).filter(|_| merged.end.0 > top);
-            let Some(label) = own.and_then(|row| row.iter().find(|cell| cell.0 == column)).cloned() else { continue };
+            let Some(label) = own.and_then(|row| row.iter().find(|cell| cell.0 == column)).cloned() else {
+                continue;
+            };
             for (_, row) in rows.range_mut(top + 1..=merged.end.0) {
                 size += (label.1.len() + size_of_val(&label)) as u64;
                 check_size(size)?;

@@ -32,21 +32,31 @@ pub enum Column<'a> {
 fn check(columns: &[Column]) -> Result<usize> {
     let rows = |column: &Column| match column {
         Column::Numbers(numbers) => Some(numbers.len()),
-        Column::Coded(codes, values) => codes.iter().all(|&code| (code as usize) < values.len()).then_some(codes.len()),
+        Column::Coded(codes, values) => {
+            codes.iter().all(|&code| (code as usize) < values.len()).then_some(codes.len())
+        }
     };
     let count = columns.first().and_then(rows).unwrap_or(0);
-    ensure!(columns.iter().all(|column| rows(column) == Some(count)), "each column needs a value for each row");
+    ensure!(
+        columns.iter().all(|column| rows(column) == Some(count)),
+        "each column needs a value for each row"
+    );
     Ok(count)
 }
 
 /// A spreadsheet would run text that starts like a formula, unless it is a plain number.
 fn escape(text: &str) -> Vec<u8> {
     let is_plain = text.parse::<f64>().is_ok_and(f64::is_finite);
-    let runs = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']) && !is_plain;
+    let runs =
+        text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']) && !is_plain;
     let safe = format!("{}{text}", if runs { "'" } else { "" });
     // Spreadsheets of other locales split at semicolons or tabs.
-    if safe.contains([',', ';', '\t', '"', '\n', '\r']) { format!("\"{}\"", safe.replace('"', "\"\"")) } else { safe }
-        .into_bytes()
+    if safe.contains([',', ';', '\t', '"', '\n', '\r']) {
+        format!("\"{}\"", safe.replace('"', "\"\""))
+    } else {
+        safe
+    }
+    .into_bytes()
 }
 
 fn spell(value: &Value) -> Vec<u8> {
@@ -90,7 +100,8 @@ pub fn write_delimited(names: &[String], columns: &[Column], workers: &Workers) 
 fn fill_workbook(names: &[String], columns: &[Column]) -> std::result::Result<Vec<u8>, XlsxError> {
     let mut workbook = Workbook::new();
     let (sheet, bold) = (workbook.add_worksheet(), Format::new().set_bold());
-    let [day, moment] = ["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"].map(|format| Format::new().set_num_format(format));
+    let [day, moment] =
+        ["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"].map(|format| Format::new().set_num_format(format));
     sheet.set_freeze_panes(1, 0)?;
     for ((name, column), at) in names.iter().zip(columns).zip(0..) {
         sheet.write_string_with_format(0, at, name, &bold)?.set_column_width(at, COLUMN_WIDTH)?;
@@ -113,9 +124,13 @@ fn fill_workbook(names: &[String], columns: &[Column]) -> std::result::Result<Ve
                         Value::Integer(integer) => sheet.write_number(row, at, *integer as f64),
                         // It has no time zones, and no years before 1900.
                         Value::Time(text) => match ExcelDateTime::parse_from_str(text) {
-                            Ok(time) if !text.get(10..).unwrap_or_default().contains(['+', '-']) => {
-                                sheet.write_datetime_with_format(row, at, time, if text.len() > 10 { &moment } else { &day })
-                            }
+                            Ok(time) if !text.get(10..).unwrap_or_default().contains(['+', '-']) => sheet
+                                .write_datetime_with_format(
+                                    row,
+                                    at,
+                                    time,
+                                    if text.len() > 10 { &moment } else { &day },
+                                ),
                             _ => sheet.write_string(row, at, text),
                         },
                     }?;
@@ -128,6 +143,10 @@ fn fill_workbook(names: &[String], columns: &[Column]) -> std::result::Result<Ve
 
 pub fn write_workbook(names: &[String], columns: &[Column]) -> Result<Vec<u8>> {
     let count = check(columns)?;
-    ensure!(count <= MAX_SHEET_ROWS, "a sheet holds {MAX_SHEET_ROWS} rows, not {count}; write CSV or Parquet");
-    fill_workbook(names, columns).map_err(|error| Error::Invalid(format!("cannot write the workbook: {error}")))
+    ensure!(
+        count <= MAX_SHEET_ROWS,
+        "a sheet holds {MAX_SHEET_ROWS} rows, not {count}; write CSV or Parquet"
+    );
+    fill_workbook(names, columns)
+        .map_err(|error| Error::Invalid(format!("cannot write the workbook: {error}")))
 }

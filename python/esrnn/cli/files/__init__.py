@@ -1,1 +1,1 @@
-"""Tables on disk: reading cells, typing them, finding the series in them, and writing results."""
+"""Tables on disk. A file (`text`, `workbook`, `parquet`) becomes a `sheet`; `roles` and `layout` find its series."""

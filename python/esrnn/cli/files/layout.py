@@ -1,158 +1,217 @@
-"""Finds the ids, times and values of a long, wide or single-series table, and returns it as a long one."""
+"""A long, wide, transposed or single-series sheet, as the long table that the model reads."""
 
 import argparse
 import re
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from esrnn.cli.files.sheet import Sheet, pa, pc, read_sheet
-from esrnn.cli.files.values import kind_of, read_numbers, read_times
-from esrnn.cli.terminal import say
+from esrnn._arrays import Integers
+from esrnn._checks import several
+from esrnn._data.clock import Clock
+from esrnn._data.ids import combine
+from esrnn._data.schema import Schema
+from esrnn._data.table import Labels, PlainColumn, PlainTable, Times
+from esrnn.cli.files.formats import read_sheet
+from esrnn.cli.files.numbers import read_numbers, read_regressor
+from esrnn.cli.files.roles import Roles
+from esrnn.cli.files.sheet import Sheet, Text
+from esrnn.cli.files.spellings import is_date
+from esrnn.cli.files.times import TimeColumn, read_times
+from esrnn.cli.terminal import note
 from esrnn.errors import DataError
-from esrnn.forecaster.settings import Settings
-
-# For each role, names that settle it, then names that suggest it.
-_NAMES = {
-    "time": ("ds", "date time timestamp datetime period month week day year quarter t step"),
-    "id": ("uniqueid", "id series seriesid seriesname item itemid sku store storeid product productid name key"),
-    "target": ("y", "value target sales demand quantity qty count amount"),
-}
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+@dataclass(frozen=True)
+class Series:
+    """What a file holds."""
+
+    table: PlainTable
+    id_cols: tuple[str, ...]
+    """The names of the table's ids. A lone one that was found has the model's name for it."""
+    sources: tuple[str, ...]
+    """What the file calls them."""
+    week: str | None
+    """How the file spells a week, if its times are weeks."""
 
 
-class _Roles:
-    """Hands out each column at most once."""
+@dataclass(frozen=True)
+class _Layout:
+    """Columns of the sheet. With `periods` there is no time column, and they hold the values."""
 
-    def __init__(self, sheet: Sheet) -> None:
-        self.sheet, self.free = sheet, {name: kind_of(column) for name, column in sheet.columns.items()}
+    ids: list[str]
+    times: list[str]
+    targets: list[str]
+    periods: list[str]
 
-    def take(self, wanted: str, option: str) -> str:
-        found = [wanted] if wanted in self.free else [name for name in self.free if _plain(name) == _plain(wanted)]
-        if len(found) != 1:
+
+def _given(roles: Roles, option: str, wanted: object, own: tuple[str, ...]) -> list[str]:
+    """The columns that an option names, or else those that have the model's own names."""
+    if wanted:
+        return roles.take([roles.find(name, option) for name in several(wanted)])
+    found = [roles.matching(name) if len(own) > 1 else [name] * (name in roles.free) for name in own]
+    return roles.take([names[0] for names in found]) if all(found) else []
+
+
+def _find_layout(
+    roles: Roles, args: argparse.Namespace, schema: Schema, described: list[str], sources: tuple[str, ...] | None
+) -> _Layout:
+    sheet, is_future = roles.sheet, sources is not None
+    ids = _given(roles, "--id-col", args.id_col, schema.id_cols) or _given(roles, "", None, sources or ())
+    times = _given(roles, "--time-col", args.time_col, (schema.time_col,))
+    targets = [] if is_future else _given(roles, "--target-col", args.target_col, (schema.target_col,))
+    given, periods = {*ids, *times, *targets}, []
+    if args.transposed or not times and not targets:
+        periods = [] if is_future else roles.find_periods(is_told=args.transposed, has_ids=bool(ids))
+    times = times or ([] if periods else roles.find_times())
+    ids = ids or roles.find_ids(times if times or periods else None, described)
+    if not times and not periods:
+        if is_future or len(roles.free) > 1 and not targets and not roles.named("target", 0):
             raise DataError(
-                f"{self.sheet.path} has no column {wanted!r}, which {option} names; it has {self.listing()}"
+                f"{sheet.path} has no column of dates among {roles.listing()}; "
+                "pass --time-col, --target-col or --transposed"
             )
-        del self.free[found[0]]
-        return found[0]
-
-    def listing(self) -> list[str]:
-        return list(self.sheet.columns)[:20]
-
-    def named(self, role: str, rank: int) -> list[str]:
-        return [name for name in self.free if _plain(name) in _NAMES[role][rank].split()]
-
-    def of_kind(self, kind: str) -> list[str]:
-        return [name for name, own in self.free.items() if own == kind]
-
-    def choose(self, role: str, *candidates: list[str]) -> str | None:
-        """The column of the first list that has any, which must have only one."""
-        found = next(filter(None, candidates), [])
-        if len(found) > 1:
-            raise DataError(f"{self.sheet.path}: any of {found[:20]} could be the {role} column; pass --{role}-col")
-        return self.take(found[0], "") if found else None
-
-
-def _find_time(roles: _Roles) -> str | None:
-    dates, suggested = roles.of_kind("date"), roles.named("time", 1)
-    index = [
-        name
-        for name in ["column 1"]
-        if len(roles.free) > 1 and name in roles.free and name not in roles.of_kind("text")
-    ]
-    return roles.choose(
-        "time", roles.named("time", 0), [name for name in suggested if name in dates], dates, suggested, index
-    )
-
-
-def _find_id(roles: _Roles, time: str | None) -> str | None:
-    columns, rows = roles.sheet.columns, len(roles.sheet.row_numbers)
-    texts, suggested = roles.of_kind("text"), roles.named("id", 1)
-    if time is None or len(pc.unique(columns[time])) == rows:
-        # No time repeats, so a column of notes or row numbers must not split the one series.
-        texts = [name for name in texts if time is None or len(pc.unique(columns[name])) == 1 and suggested == [name]]
-        most = {name: rows // 2 if time is None or roles.free[name] == "text" else 1 for name in suggested}
-        suggested = [name for name in suggested if len(pc.unique(columns[name])) <= most[name]]
-    return roles.choose("id", roles.named("id", 0), suggested, texts)
-
-
-def _read_regressor(sheet: Sheet, name: str, decimal: str | None) -> Any:
-    column = sheet.columns[name]
-    if kind_of(column) == "number":
-        return read_numbers(sheet, [name], decimal)[0]
-    if pa.types.is_string(column.type) and set(pc.unique(pc.utf8_lower(column)).to_pylist()) <= {"true", "false", None}:
-        return pc.equal(pc.utf8_lower(column), "true")
-    return column
-
-
-def read_series(path: str, args: argparse.Namespace, settings: Settings, *, future: bool = False) -> Any:
-    """A long Arrow table with the column names of `settings`. The `future` of regressors has no target."""
-    sheet = read_sheet(path, args)
-    roles = _Roles(sheet)
-    regressors = {name: roles.take(name, "--regressors") for name in settings.regressors}
-
-    def given(role: str) -> str | None:
-        option, own = getattr(args, f"{role}_col"), getattr(settings, f"{role}_col")
-        return roles.take(option or own, f"--{role}-col") if option or own in roles.free else None
-
-    target, ids = None if future else given("target"), given("id")
-    time = given("time") or _find_time(roles)
-    ids = ids or _find_id(roles, time)
-    if time is None and (future or len(sheet.columns) > 1 + bool(ids) and not target and not roles.named("target", 0)):
-        raise DataError(f"{path} has no column of dates among {roles.listing()}; pass --time-col or --target-col")
-    if time is None and ids and len(pc.unique(sheet.columns[ids])) * 2 > len(sheet.row_numbers):
-        raise DataError(
-            f"{path}: column {ids!r} holds neither known dates nor repeated ids; pass --time-col and --date-format"
-        )
-    targets = [] if future else [target] if target else _find_targets(roles, long=ids is not None)
-
-    count = len(sheet.row_numbers)
-    table = {
-        settings.time_col: read_times(sheet, time, args.date_format) if time else pa.array(_row_counts(sheet, ids))
-    }
-    table |= {name: _read_regressor(sheet, column, args.decimal) for name, column in regressors.items()}
-    if ids:
-        if sheet.columns[ids].null_count:
-            raise sheet.fault(ids, pc.index(sheet.columns[ids].is_null(), True).as_py(), "; every row needs an id")
-        table[settings.id_cols[0]] = sheet.columns[ids]
-    values = read_numbers(sheet, targets, args.decimal)
+        if ids and len(sheet.columns[ids[0]].labels.names) * 2 > len(sheet):
+            raise DataError(
+                f"{sheet.path}: column {ids[0]!r} holds neither known dates nor repeated ids; "
+                "pass --time-col and --date-format"
+            )
+    roles.take(described)
+    targets = targets or ([] if is_future or periods else roles.find_targets(is_long=bool(ids)))
+    chosen = {"ids": ids, "times": times, "periods": periods, "values" if len(targets) < 2 else "series": targets}
+    guesses = [f"{_listing(names)} as the {role}" for role, names in chosen.items() if set(names) - given]
     # Without an id column, any column that is left might have been meant as a series.
-    if targets and not ids and (unused := [name for name in roles.free if name != "column 1"]):
-        say(f"reading {', '.join(map(repr, targets[:5]))}; not using {', '.join(map(repr, unused[:20]))}")
-    if len(targets) < 2:
-        return pa.table(table | dict(zip([settings.target_col], values, strict=False)))
-    names = pa.array(targets)
-    long = pa.table(table).take(np.tile(np.arange(count), len(targets)))
-    long = long.append_column(settings.id_cols[0], names.take(np.repeat(np.arange(len(targets)), count)))
-    return long.append_column(
-        settings.target_col, pa.chunked_array([chunk for column in values for chunk in column.chunks])
+    unused = [name for name in roles.free if name != "column 1"]
+    if guesses or unused and not ids and not is_future:
+        reading = ", ".join(guesses) or _listing(targets)
+        note(f"{sheet.path}: reading {reading}{f'; not using {_listing(unused)}' * bool(unused)}")
+    return _Layout(ids, times, targets, periods)
+
+
+def _listing(names: list[str]) -> str:
+    return (
+        " and ".join(map(repr, names)) if len(names) < 6 else f"{len(names)} columns from {names[0]!r} to {names[-1]!r}"
     )
 
 
-def _find_targets(roles: _Roles, *, long: bool) -> list[str]:
-    numbers = [name for name in roles.of_kind("number") if name != "column 1" or len(roles.sheet.columns) == 1]
-    if long:
-        found = roles.choose(
-            "target", roles.named("target", 0), [name for name in roles.named("target", 1) if name in numbers], numbers
-        )
-    else:
-        found = roles.choose(
-            "target", roles.named("target", 0), [name for name in numbers if _plain(name) in ("value", "target")]
-        )
-    if not found and not numbers:
-        raise DataError(f"{roles.sheet.path} has no column of numbers among {roles.listing()}; pass --target-col")
-    return [found] if found else [roles.take(name, "") for name in numbers]
+def _read_periods(sheet: Sheet, names: list[str], date_format: str | None) -> TimeColumn:
+    are_numbered = not date_format and not any(map(is_date, names))
+    texts = [re.sub(r"^\D+", "", name) for name in names] if are_numbered else names
+    header = Sheet(sheet.path, {"the header": Text.of(texts)}, np.full(len(names), sheet.lines[0] - 1))
+    return read_times(header, ["the header"], date_format)
 
 
-def _row_counts(sheet: Sheet, ids: str | None) -> Any:
-    """Times for a table without any: each series' rows count from 1."""
-    codes = np.zeros(len(sheet.row_numbers), int)
-    if ids:
-        codes = np.asarray(sheet.columns[ids].dictionary_encode().combine_chunks().indices.fill_null(-1))
+def _row_counts(sheet: Sheet, ids: list[Labels]) -> Integers:
+    """Times for a table without any: each series' rows count from 1. In a lone column, so do blank lines."""
+    if len(sheet.columns) == 1:
+        return sheet.lines.astype(np.int64) - int(sheet.lines[0]) + 1
+    codes = combine([labels.codes for labels in ids], len(sheet))[0]
     order = np.argsort(codes, kind="stable")
     counts = np.empty(len(codes), np.int64)
     counts[order] = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order]) + 1
     return counts
+
+
+def _mention_lone_rows(sheet: Sheet, ids: list[Labels]) -> None:
+    """A damaged id makes a series of one row."""
+    codes = ids[0].codes if len(ids) == 1 else combine([labels.codes for labels in ids], len(sheet), None)[0]
+    lengths = np.bincount(codes)
+    if (lone := np.flatnonzero(lengths == 1)).size and lengths.max() > 2:
+        row = int(np.argmax(codes == lone[0]))
+        name = "/".join(str(labels.names[labels.codes[row]]) for labels in ids)
+        note(f"{sheet.path}: {lone.size} series have only one row, such as {name!r:.60} in row {sheet.lines[row]}")
+
+
+def _repeated(column: PlainColumn, count: int) -> PlainColumn:
+    if isinstance(column, Labels):
+        return replace(column, codes=np.tile(column.codes, count))
+    return Times(np.tile(column.ticks, count)) if isinstance(column, Times) else np.tile(column, count)
+
+
+def read_series(
+    path: str,
+    args: argparse.Namespace,
+    schema: Schema,
+    categorical: Mapping[str, bool],
+    *,
+    future_of: tuple[str, ...] | None = None,
+    adds: bool = False,
+) -> Series:
+    """`categorical` tells what is settled about regressors. Rows that one `adds` to a model need no static columns.
+
+    A future has no values, and may call its ids what the data's file did, which is `future_of`.
+    """
+    is_future = future_of is not None
+    sheet = read_sheet(path, args, schema.threads, "future_sheet" if is_future else "sheet")
+    roles, marks = Roles(sheet), () if is_future else several(schema.ignore)
+    varying = {
+        name: roles.find(name, "--ignore" if name in marks else "--regressors") for name in (*schema.regressors, *marks)
+    }
+    roles.take(list(varying.values()))
+    wanted = () if is_future else [name for name in schema.attributes if not adds or roles.matching(name)]
+    static = {name: roles.find(name, "--static, --hierarchy or --holidays") for name in wanted}
+    layout = _find_layout(roles, args, schema, list(static.values()), future_of)
+
+    ids = [sheet.filled(name, "; every row needs an id") for name in layout.ids]
+    if ids and not layout.periods and not adds and not is_future:
+        _mention_lone_rows(sheet, ids)
+    own_names = {source: name for name, source in static.items()}
+    id_cols = (
+        schema.id_cols
+        if len(ids) < 2 or len(ids) == len(schema.id_cols)
+        else tuple(own_names.get(name, name) for name in layout.ids)
+    )
+    columns: dict[str, PlainColumn] = {name: sheet.columns[source].labels for name, source in static.items()}
+    columns |= dict(zip(id_cols, ids, strict=False))
+    for name, source in varying.items():
+        columns[name] = read_regressor(
+            sheet, source, args.decimal, is_categorical=False if name in marks else categorical.get(name)
+        )
+    if layout.periods:
+        times = _read_periods(sheet, layout.periods, args.date_format)
+    else:
+        times = (
+            read_times(sheet, layout.times, args.date_format)
+            if layout.times
+            else TimeColumn(_row_counts(sheet, ids), Clock("integer"))
+        )
+        columns[schema.time_col] = Times(times.ticks)
+
+    stacked = layout.periods or layout.targets
+    if len(stacked) > 1 or layout.periods:
+        columns = {name: _repeated(column, len(stacked)) for name, column in columns.items()}
+        if layout.periods:
+            columns[schema.time_col] = Times(np.repeat(times.ticks, len(sheet)))
+        if layout.targets:
+            columns[id_cols[0]] = Labels(np.repeat(np.arange(len(stacked), dtype=np.uint32), len(sheet)), stacked)
+        elif not ids and len(sheet) > 1:
+            columns[id_cols[0]] = Labels(
+                np.tile(np.arange(len(sheet)), len(stacked)), [f"row {line}" for line in sheet.lines]
+            )
+    if stacked:
+        columns[schema.target_col] = read_numbers(sheet, stacked, args.decimal)
+    return Series(PlainTable(columns, times.clock), id_cols, tuple(layout.ids), times.week)
+
+
+def read_events(path: str, args: argparse.Namespace, keys: Mapping[str, str]) -> PlainTable:
+    """`keys` has, for each id and static column, what the data's file calls it."""
+    sheet = read_sheet(path, args, 1, "events_sheet")
+    roles = Roles(sheet)
+    columns: dict[str, PlainColumn] = {
+        "name": sheet.filled(roles.find("name", "--events"), "; every event needs a name")
+    }
+    for name, source in keys.items():
+        if found := roles.matching(name) or roles.matching(source):
+            columns[name] = sheet.columns[found[0]].labels
+    # Starts and ends share a spelling, so either can settle it for both.
+    starts = sheet.filled(roles.find("start", "--events"), "; every event needs a start").expanded()
+    ends = next((sheet.columns[name].labels.expanded() for name in roles.matching("end")), starts)
+    texts = [str(own or start) for own, start in zip([*starts, *ends], [*starts, *starts], strict=True)]
+    both = Sheet(path, {"start or end": Text.of(texts)}, np.tile(sheet.lines, 2))
+    times = read_times(both, ["start or end"], args.date_format)
+    columns |= {
+        "start": Times(times.ticks[: len(sheet)]),
+        "end": Times(times.ticks[len(sheet) :] + 6 * bool(times.week)),
+    }
+    return PlainTable(columns, times.clock)

@@ -1,158 +1,110 @@
-"""A file as named columns. DuckDB works out a CSV file's dialect, and every cell stays text."""
+"""A file as named columns, whose meaning is not settled yet."""
 
-import argparse
-import os
-import shutil
-import tempfile
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from esrnn._arrays import Integers
-from esrnn._extras import require
-from esrnn.cli.files.cells import is_date, is_value
+from esrnn._core import Cells
+from esrnn._data.table import Labels, Table
+from esrnn.cli.files.spellings import is_clock, is_date
 from esrnn.errors import DataError
 
-pa, pc = require("pyarrow", "cli"), require("pyarrow.compute", "cli")
-
-MAX_FILE_BYTES = 64 * 2**30
-_HEADER_WITHIN = 30
-_DIALECT = "header = false, all_varchar = true, null_padding = true, comment = '', quote = '\"', escape = '\"'"
+Kind: TypeAlias = Literal["date", "clock", "number", "text"]
 
 
-def is_parquet(path: str) -> bool:
-    return Path(path).suffix.lower() in (".parquet", ".pq")
+@dataclass(frozen=True)
+class Text:
+    """One column of some rows of cells."""
+
+    cells: Cells
+    index: int
+    rows: tuple[int, int]
+
+    @classmethod
+    def of(cls, texts: list[str]) -> "Text":
+        encoded = [text.encode() for text in texts]
+        ends = np.cumsum([0, *map(len, encoded)])
+        return cls(Cells.of_texts(np.frombuffer(b"".join(encoded), np.uint8), ends, 1), 0, (0, len(texts)))
+
+    @cached_property
+    def sample(self) -> list[str]:
+        return self.cells.sample(self.index, self.rows)
+
+    @cached_property
+    def kind(self) -> Kind:
+        """That of most cells, so that one bad cell is reported instead of changing the column's role."""
+        if self.cells.holds_numbers(self.index, self.rows):
+            return "number"
+        if 2 * sum(map(is_clock, self.sample)) >= len(self.sample):
+            return "clock"
+        return "date" if 2 * sum(map(is_date, self.sample)) >= len(self.sample) else "text"
+
+    def part(self, part: Literal["whole", "date", "clock"]) -> Labels:
+        return Labels(*self.cells.distinct(self.index, self.rows, part))
+
+    @cached_property
+    def labels(self) -> Labels:
+        whole = self.part("whole")
+        return Labels(whole.codes, [name or None for name in whole.names])
+
+    def cell(self, row: int) -> Any:
+        return self.cells.get(self.rows[0] + row, self.index) or None
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A column whose file states its type."""
+
+    table: Table
+    name: str
+    kind: Kind
+
+    @cached_property
+    def labels(self) -> Labels:
+        indices, values = self.table.labels(self.name)
+        return Labels((indices % (len(values) + 1)).astype(np.uint32), values + [None] * bool(indices.min() < 0))
+
+    def cell(self, row: int) -> Any:
+        return self.labels.names[self.labels.codes[row]]
 
 
 @dataclass(frozen=True)
 class Sheet:
     path: str
-    columns: dict[str, Any]
-    row_numbers: Integers
-    """Where each row is in the file, counting from 1 and leaving out blank lines."""
+    columns: dict[str, Text | Typed]
+    lines: NDArray[Any]
+    """Where each row is in the file, from 1."""
     delimiter: str | None = None
+    unnamed: frozenset[str] = field(default_factory=frozenset)
+    """The columns whose names were made up."""
+
+    @classmethod
+    def of(
+        cls, path: str, names: list[str], columns: list[Text | Typed], lines: NDArray[Any], delimiter: str | None = None
+    ) -> "Sheet":
+        made_up = {at: f"column {at + 1}" for at, name in enumerate(names) if not name}
+        named = dict(zip((made_up.get(at, name) for at, name in enumerate(names)), columns, strict=True))
+        if len(named) < len(names):
+            raise DataError(f"{path} has two columns named {Counter(filter(None, names)).most_common(1)[0][0]!r}")
+        if not lines.size:
+            raise DataError(f"{path} has no rows of data")
+        return cls(path, named, lines, delimiter, frozenset(made_up.values()))
+
+    def __len__(self) -> int:
+        return len(self.lines)
 
     def fault(self, name: str, row: int, problem: str) -> DataError:
-        value = self.columns[name][int(row)].as_py()
+        value = self.columns[name].cell(int(row))
         shown = "is empty" if value is None else f"holds {value!r:.60}"
-        return DataError(f"{self.path}, row {self.row_numbers[row]}: column {name!r} {shown}{problem}")
+        return DataError(f"{self.path}, row {self.lines[row]}: column {name!r} {shown}{problem}")
 
-
-def _read_cells(path: str, args: argparse.Namespace) -> tuple[Any, str]:
-    duckdb = require("duckdb", "cli")
-    # DuckDB gets a decoded copy, so it never takes the user's path for a pattern or a URL.
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect() as connection:
-        copy = os.path.join(folder, "table.csv")
-        try:
-            with open(path, encoding=args.encoding) as source, open(copy, "w", encoding="utf-8", newline="") as target:
-                shutil.copyfileobj(source, target)
-        except (UnicodeError, LookupError) as error:
-            raise DataError(
-                f"{path} is not {args.encoding} text ({error}); name its encoding with --encoding"
-            ) from None
-        if not os.path.getsize(copy):
-            raise DataError(f"{path} is empty")
-        try:
-            connection.execute("set enable_progress_bar = false")
-            sniff = f"select Delimiter from sniff_csv(?, {_DIALECT})"
-            delimiter = args.delimiter or connection.execute(sniff, [copy]).fetchall()[0][0]
-            query = f"from read_csv(?, delim = ?, parallel = false, {_DIALECT})"
-            return pa.table(connection.sql(query, params=[copy, delimiter])), delimiter
-        except duckdb.Error as error:
-            cause = " ".join(str(error).replace(copy, path).split("\n")[:3])
-            raise DataError(f"cannot read {path} as CSV; check its quotes, or pass --delimiter: {cause:.300}") from None
-
-
-def _find_header(top: list[list[str | None]]) -> int:
-    """The first row with the most words, unless a row of nothing but values comes before it."""
-    best, most = 0, -1
-    for index, row in enumerate(top):
-        cells = [cell for cell in row if cell]
-        words = sum(not is_value(cell) for cell in cells)
-        if len(cells) >= min(2, len(row)):  # a title is one cell
-            best, most = (index, words) if words > most else (best, most)
-            if not words:
-                break
-    return best
-
-
-def _read_csv(path: str, args: argparse.Namespace) -> Sheet:
-    table, delimiter = _read_cells(path, args)
-    trimmed = (pc.utf8_trim_whitespace(column) for column in table.columns)
-    columns = [
-        pc.if_else(pc.equal(column, ""), None, column) for column in trimmed if pc.any(pc.not_equal(column, "")).as_py()
-    ]
-    if not columns:
-        raise DataError(f"{path} is empty")
-    filled = np.sum([np.asarray(column.is_valid()) for column in columns], axis=0)
-    rows = np.flatnonzero(filled)
-    top = [
-        list(row) for row in zip(*(column.take(rows[:_HEADER_WITHIN]).to_pylist() for column in columns), strict=True)
-    ]
-    first = _find_header(top)
-    header = top[first]
-    if any(is_date(cell) for cell in header if cell) or all(is_value(cell) for cell in header if cell):
-        first = next(index for index, row in enumerate(top) if any(is_value(cell) for cell in row if cell))
-        header = [f"column {number}" for number in range(1, len(columns) + 1)]
-    else:
-        first += 1
-        if (
-            first + 1 < len(top)
-            and len(columns) > 1
-            and not any(cell and any(map(str.isdigit, cell)) for cell in top[first])
-        ):
-            first += 1  # a row of units
-    rows = rows[first:]
-    if len(columns) == 1 and rows.size:
-        rows = np.arange(rows[0], rows[-1] + 1)  # with no time column, a blank line is a missing value
-    while len(columns) > 1 and rows.size and filled[rows[-1]] == 1 and _is_note(columns[0][int(rows[-1])].as_py()):
-        rows = rows[:-1]
-    names = [name or f"column {number}" for number, name in enumerate(header, 1)]
-    sheet = _named(path, names, [column.take(rows) for column in columns], rows + 1, delimiter)
-    for name, given in list(zip(names, header, strict=True))[1:]:
-        if not given and (used := np.flatnonzero(sheet.columns[name].is_valid())).size:
-            raise sheet.fault(
-                name, used[0], ", but has no name; if that is a decimal comma, quote it or use semicolons"
-            )
-    return sheet
-
-
-def _is_note(cell: str | None) -> bool:
-    return cell is not None and not is_value(cell)
-
-
-def _named(
-    path: str, names: list[str], columns: list[Any], row_numbers: Integers, delimiter: str | None = None
-) -> Sheet:
-    named = dict(zip(names, columns, strict=True))
-    if len(named) < len(names):
-        raise DataError(f"{path} has two columns named {next(name for name in names if names.count(name) > 1)!r}")
-    if not row_numbers.size:
-        raise DataError(f"{path} has no rows of data")
-    return Sheet(path, named, row_numbers, delimiter)
-
-
-def read_sheet(path: str, args: argparse.Namespace) -> Sheet:
-    if (size := os.stat(path).st_size) > MAX_FILE_BYTES:
-        raise DataError(f"{path} has {size} bytes, over the limit of {MAX_FILE_BYTES >> 30} GiB; use Dask from Python")
-    if not is_parquet(path):
-        return _read_csv(path, args)
-    try:
-        with open(path, "rb") as file:
-            table = require("pyarrow.parquet", "cli").ParquetFile(file).read()
-    except pa.ArrowException as error:
-        raise DataError(f"cannot read {path} as Parquet: {error}") from None
-    table = table.select(
-        [
-            index
-            for index, name in enumerate(table.column_names)
-            if name != "__index_level_0__" or not pa.types.is_integer(table.field(index).type)
-        ]
-    )
-    plain = (
-        column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
-        for column in table.columns
-    )
-    return _named(path, table.column_names, list(plain), np.arange(len(table)) + 1)
+    def filled(self, name: str, problem: str) -> Labels:
+        """The labels of a column that must have one in every row."""
+        labels = self.columns[name].labels
+        if None in labels.names:
+            raise self.fault(name, int(np.argmax(labels.codes == labels.names.index(None))), problem)
+        return labels

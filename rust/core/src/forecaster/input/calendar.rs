@@ -70,8 +70,8 @@ impl Frequency {
                 Unit::Day => 1.0,
                 Unit::Business => 7.0 / 5.0,
                 Unit::BusinessHour => 7.0 / 5.0 / OPEN_HOURS as f64,
-Unit::HalfMonth => DAYS_A_YEAR / 24.0,
-Unit::Month => DAYS_A_YEAR / 12.0,
+                Unit::HalfMonth => DAYS_A_YEAR / 24.0,
+                Unit::Month => DAYS_A_YEAR / 12.0,
             }
     }
 
@@ -173,7 +173,9 @@ fn position(kind: Unit, time: Time) -> i64 {
         Unit::Integer => time.day,
         Unit::Time | Unit::Day => day,
         Unit::Business => (day + 3).div_euclid(7) * 5 + weekday(day).min(4),
-        Unit::BusinessHour => position(Unit::Business, time) * OPEN_HOURS + hours_begun(time).clamp(0, OPEN_HOURS) - 1,
+        Unit::BusinessHour => {
+            position(Unit::Business, time) * OPEN_HOURS + hours_begun(time).clamp(0, OPEN_HOURS) - 1
+        }
         Unit::HalfMonth => 2 * position(Unit::Month, time) + i64::from(date(day).day() > 15),
         Unit::Month => i64::from(date(day).year() - 1970) * 12 + i64::from(date(day).month0()),
     }
@@ -208,7 +210,7 @@ impl Axis {
                 i128::from(day + MAX_DAY) * i128::from(NANOSECONDS_A_DAY) + i128::from(start.nanosecond)
             }
             Unit::BusinessHour => i128::from(first + 2 * MAX_DAY * OPEN_HOURS),
-_ => i128::from(first + 2 * MAX_DAY),
+            _ => i128::from(first + 2 * MAX_DAY),
         };
         let index = (position / i128::from(step)) as u64 % (1 << 62);
         Self { frequency, first, nanosecond: start.nanosecond, index, skipped }
@@ -226,8 +228,10 @@ _ => i128::from(first + 2 * MAX_DAY),
             Unit::Business => {
                 distance += i128::from(forward && weekday(time.day.clamp(-MAX_DAY, MAX_DAY)) > 4)
             }
-            Unit::BusinessHour => distance += i128::from(forward && !(1..=OPEN_HOURS).contains(&hours_begun(time))),
-_ => {}
+            Unit::BusinessHour => {
+                distance += i128::from(forward && !(1..=OPEN_HOURS).contains(&hours_begun(time)))
+            }
+            _ => {}
         }
         (distance.div_euclid(step.into()) - self.skipped as i128).clamp(-1 << 60, 1 << 60) as i64
     }
@@ -249,8 +253,11 @@ _ => {}
             }
             Unit::Day => (position(), 0.0),
             Unit::Business => (business_day(position()), 0.0),
-Unit::BusinessHour => (business_day(position().div_euclid(OPEN_HOURS)), position().rem_euclid(OPEN_HOURS) as f32 / OPEN_HOURS as f32),
-Unit::HalfMonth => (first_day_of(position().div_euclid(2)) + 15 * position().rem_euclid(2), 0.0),
+            Unit::BusinessHour => (
+                business_day(position().div_euclid(OPEN_HOURS)),
+                position().rem_euclid(OPEN_HOURS) as f32 / OPEN_HOURS as f32,
+            ),
+            Unit::HalfMonth => (first_day_of(position().div_euclid(2)) + 15 * position().rem_euclid(2), 0.0),
             Unit::Month => (first_day_of(position()), 0.0),
         }
     }

@@ -102,7 +102,7 @@ impl Model {
         let tell = |index: usize| {
             let prepared = Prepared::new(series[index], columns, model.settings.frequency).ok()?;
             let mut told = adjuster.contrasts(&prepared, &causes);
-            if index % series.len().div_ceil(COMPARED_SERIES) > 0 {
+            if !index.is_multiple_of(series.len().div_ceil(COMPARED_SERIES)) {
                 (told.indices, told.changes) = Default::default();
                 told.each.iter_mut().flatten().for_each(|contrast| contrast.changes = Vec::new());
             }

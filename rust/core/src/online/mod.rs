@@ -2,6 +2,7 @@
 //!
 //! A call that fails changes nothing: everything is computed first and committed last.
 
+mod anomaly;
 mod calibrator;
 mod forecast;
 mod rls;
@@ -11,6 +12,7 @@ mod spread;
 mod state;
 mod stream;
 
+pub use anomaly::{AnomalyDetector, Detection, DetectionColumns, detect_all};
 pub use calibrator::Calibrator;
 pub use forecast::{Forecast, Lookup};
 pub use rls::Rls;

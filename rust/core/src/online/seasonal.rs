@@ -21,6 +21,25 @@ pub struct Smoothing {
     pub gamma: f64,
 }
 
+impl Smoothing {
+    /// The `beta` from which these `alpha` and `gamma` make misses grow without end.
+    ///
+    /// There a root of the recursion lies on the unit circle, at the first angle θ for which
+    /// α·cot(θ/2) + γ·cot(mθ/2) = 0, and αβ = (4 − 2α − 2γ)·sin²(θ/2).
+    pub fn unstable_beta(alpha: f64, gamma: f64, season_length: usize) -> f64 {
+        if alpha <= 0.0 || gamma <= 0.0 {
+            return f64::INFINITY;
+        }
+        let m = season_length as f64;
+        let (mut low, mut high) = (std::f64::consts::FRAC_PI_2 / m, std::f64::consts::PI / m);
+        for _ in 0..f64::MANTISSA_DIGITS {
+            let half = low.midpoint(high);
+            *(if alpha / half.tan() + gamma / (m * half).tan() > 0.0 { &mut low } else { &mut high }) = half;
+        }
+        (4.0 - 2.0 * (alpha + gamma)) * low.sin().powi(2) / alpha
+    }
+}
+
 /// A forecaster of the form level + lead · trend + season. Seasonal naive is the one whose level and
 /// trend stay zero, and whose season is the last cycle.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,11 +1,12 @@
 //! `esrnn.online`. The calls made once for each event are public as they are; Python adds the rest.
 
+mod anomaly;
 mod calibrator;
 mod forecast;
 mod regressor;
 mod seasonal;
 
-use esrnn_core::online::Spread;
+use esrnn_core::online::{Smoothing, Spread};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -54,6 +55,11 @@ fn real(name: &str, value: &Bound<'_, PyAny>) -> PyResult<f64> {
         .ok_or_else(|| wrong(name, "a finite real number", value))
 }
 
+#[pyfunction]
+fn unstable_beta(alpha: f64, gamma: f64, season_length: usize) -> f64 {
+    Smoothing::unstable_beta(alpha, gamma, season_length)
+}
+
 fn spread((residual_alpha, min_scale): (f64, f64)) -> Spread {
     Spread { residual_alpha, min_scale }
 }
@@ -65,7 +71,9 @@ fn not_initialised() -> PyErr {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     use forecast::{interval, nonconformity};
-    crate::add_functions!(module: real, nonconformity, interval);
+    crate::add_functions!(module: real, unstable_beta, nonconformity, interval);
+    module.add_class::<anomaly::Detection>()?;
+    module.add_class::<anomaly::Detector>()?;
     module.add_class::<calibrator::Calibrator>()?;
     module.add_class::<forecast::Forecast>()?;
     module.add_class::<regressor::Regressor>()?;

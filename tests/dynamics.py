@@ -10,10 +10,11 @@ def _standardised(samples):
     return (kept - kept.mean(axis=1)) / kept.std(axis=1)
 
 
-def lorenz(dt=0.02):
-    def slope(x, y, z):
-        return np.array([10 * (y - x), x * (28 - z) - y, x * y - 8 / 3 * z])
+def lorenz():
+    return integrate(lambda x, y, z: np.array([10 * (y - x), x * (28 - z) - y, x * y - 8 / 3 * z]), 0.02)
 
+
+def integrate(slope, dt):
     points = [np.ones(3)]
     for _ in range(13_000):
         a = slope(*points[-1])

@@ -145,3 +145,14 @@ def test_a_constant_series_forecasts_that_constant(shape):
     forecast = esn.forecast_series(np.full(shape, 0.1, "f4"), 4, reservoir_size=20)
     assert (forecast.shape, forecast.dtype) == (tuple(4 if size == 20 else size for size in shape), np.float32)
     assert (forecast == np.float32(0.1)).all()
+
+
+def test_a_forecast_in_one_call_stays_on_the_rossler_attractor():
+    def slope(x, y, z):
+        return np.array([-y - z, x + 0.2 * y, 0.2 + z * (x - 5.7)])
+
+    data, lyapunov_steps = dynamics.integrate(slope, 0.1)[0], 140
+    errors = [
+        esn.forecast_series(data[at : at + 5000], 1500, seed=at) - data[at + 5000 :][:1500] for at in (0, 2000, 4000)
+    ]
+    assert dynamics.valid_steps(np.array(errors)) > 6 * lyapunov_steps and np.abs(errors).max() < 20

@@ -5,9 +5,10 @@ from typing import Any
 from esrnn._checks import integer
 from esrnn.esn import _arguments
 from esrnn.esn._arguments import Array
+from esrnn.esn._closed_loop import Recipe, choose_recipe
 from esrnn.esn.data import normalize_data, rescale
 from esrnn.esn.layer import ESNLayer
-from esrnn.esn.model import ESNModel, ESNTrainer
+from esrnn.esn.model import ESNModel
 from esrnn.esn.readout import RidgeReadout
 
 
@@ -65,6 +66,6 @@ def forecast_series(
     start = min(200, length // 5) if warmup_steps is None else integer("warmup_steps", warmup_steps, 0, length - 3)
     scaled, stats = normalize_data(data, "standard")
     model = classic_esn(reservoir_size, features, features, readout_alpha=readout_alpha, **layer_options)
-    ESNTrainer(model).fit(scaled[:, :start], scaled[:, start:-1], scaled[:, start + 1 :])
-    ahead = rescale(model.forecast(scaled, horizon=horizon), "standard", stats)
+    recipe = choose_recipe(model, scaled, start) if isinstance(readout_alpha, str) else Recipe(0.0, readout_alpha)
+    ahead = rescale(recipe.train(model, scaled, start).forecast(scaled, horizon=horizon), "standard", stats)
     return ahead if given.ndim == 3 else ahead.reshape(horizon, *given.shape[1:])

@@ -1,8 +1,10 @@
 """Online models beside river."""
 
+import esrnn
 import numpy as np
+import pandas as pd
 from esrnn import online
-from river import linear_model, time_series
+from river import anomaly, linear_model, time_series
 from tables import against, seconds, table
 from timings.inputs import in_fresh_process
 
@@ -55,6 +57,20 @@ def regression(values, covariates):
     )
 
 
+def detection(values):
+    listed, trees = values.tolist(), anomaly.HalfSpaceTrees(limits={"y": (values.min(), values.max())}, seed=0)
+    events = [{"y": y} for y in listed[:20_000]]
+    theirs = seconds(lambda: [(trees.score_one(x), trees.learn_one(x)) for x in events]) / len(events)
+    frame = pd.DataFrame({"ds": pd.date_range("2020", periods=len(values), freq="h"), "y": values})
+    calls = {
+        "Python loop": lambda: [found.anomaly for found in map(online.AnomalyDetector().detect_one, listed)],
+        "whole array": lambda: online.AnomalyDetector().detect_many(values),
+        "detect, a frame": lambda: esrnn.detect(frame, n_jobs=1),
+        "detect, series of 4,000": lambda: esrnn.detect(values.reshape(-1, 4000), n_jobs=1),
+    }
+    return [("AnomalyDetector", name, *against(seconds(call, 5) / len(values), theirs)) for name, call in calls.items()]
+
+
 def run(_):
     rng, rows = np.random.default_rng(0), []
     values = 10 + np.sin(np.arange(EVENTS) * np.pi / 12) + rng.normal(size=EVENTS)
@@ -64,7 +80,7 @@ def run(_):
     ]:
         loop, whole, theirs = (seconds(call, 5) / EVENTS for call in calls)
         rows += [(name, "Python loop", *against(loop, theirs)), (name, "whole array", *against(whole, theirs))]
-    table("Learn and forecast, for each event", ["model", "call", "esrnn", "river", "ratio"], rows)
+    table("Learn and forecast, for each event", ["model", "call", "esrnn", "river", "ratio"], rows + detection(values))
     peaks = (
         (f"{count:,}", f"{in_fresh_process(STREAM.format(count))[1] / 1e6:.1f} MB") for count in (10_000, 10_000_000)
     )

@@ -6,15 +6,18 @@ from typing import TYPE_CHECKING, Any
 from esrnn._core import __version__
 
 if TYPE_CHECKING:
+    from esrnn.anomalies import detect, plot_anomalies
     from esrnn.forecaster import ESRNN, Forecasts, evaluate, forecast
     from esrnn.runtime import Runtime
 
-__all__ = ["ESRNN", "Forecasts", "Runtime", "__version__", "evaluate", "forecast"]
+__all__ = ["ESRNN", "Forecasts", "Runtime", "__version__", "detect", "evaluate", "forecast", "plot_anomalies"]
 
 # Everything loads on first use, which keeps `import esrnn` quick.
 _HOMES = {
     "ESRNN": "forecaster",
     "Forecasts": "forecaster",
+    "detect": "anomalies",
+    "plot_anomalies": "anomalies",
     "evaluate": "forecaster",
     "forecast": "forecaster",
     "Runtime": "runtime",

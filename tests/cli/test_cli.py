@@ -160,7 +160,15 @@ def test_detect(run, tmp_path):
     code, output, _ = run(csv(frame), command=("detect", "in.csv", "--plot", "plot.png"))
     result = parse(output).set_index(frame.index)
     assert (code, result.score.idxmax(), result.anomaly[700]) == (0, 700, True)
-    assert result.anomaly.mean() < 0.03 and result.score[:48].isna().all() and (tmp_path / "plot.png").exists()
+    assert result.anomaly.mean() < 0.03 and result.score[:24].isna().all() and (tmp_path / "plot.png").exists()
+
+
+def test_detect_takes_repeated_times_and_all_its_options(run):
+    frame = long(seasonal(1, 300, 24), pd.date_range("2024", periods=300, freq="h"))[["ds", "y"]]
+    frame, options = pd.concat([frame, frame[100:103]]), "--alpha 0.02 --window 200 --season-length 24 --freq h"
+    output = run(csv(frame), *options.split(), "--gaps", "missing", command=("detect", "in.csv"))[1]
+    expected = esrnn.detect(frame, alpha=0.02, window=200, season_length=24)
+    pd.testing.assert_frame_equal(parse(output), expected)
 
 
 def test_the_demo_runs_as_a_module():

@@ -120,7 +120,7 @@ def read_frame(data: Any, schema: Schema, *, keep: bool = False, adds: bool = Fa
     regressors = {name: replace(column, values=in_order(column.values)) for name, column in regressors.items()}
     ignored = (*(str(name) for name in table.names if name not in schema.columns), *schema.unread)
     rows = Rows(source, with_calendar(clock, ticks), ids, offsets, y, (ticks, times), regressors, ignored)
-    if repeat is not None:
+    if repeat is not None and not schema.may_repeat:
         hint = "" if source.has_ids else f"; if it holds many series, name their column with {setting('id_col')}"
         where = f"{rows.name(int(rows.series[repeat]))} at {clock.show(ticks[times[repeat]])}"
         raise DataError(f"{what} has duplicate rows for {where}{hint}")

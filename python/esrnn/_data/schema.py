@@ -19,6 +19,8 @@ class Schema:
     """A boolean column that marks the values to take as missing."""
     threads: int | None = None
     """For sorting; `None` is every core."""
+    may_repeat: bool = False
+    """Whether a series may have several rows at one time. They keep their order."""
     clock: Clock | None = None
     """That of times which are text or objects, if the rest of the data has settled it."""
     unread: tuple[str, ...] = ()

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from esrnn import __version__
 from esrnn.forecaster.settings import CHOICES, Settings
+from esrnn.online.anomaly import USUAL_ALPHA
 
 
 class _Parser(argparse.ArgumentParser):
@@ -134,11 +135,11 @@ def _build_parser() -> argparse.ArgumentParser:
     _add_reading(detect)
     _add_sampling(detect)
     _add_output(detect)
-    detect.add_argument("--season-length", type=int, metavar="M", help="default: from the frequency; 1 is none")
+    detect.add_argument("--season-length", type=int, metavar="M", help="default: found in each series; 1 is none")
     detect.add_argument(
-        "--alpha", type=float, default=0.005, help="the share of ordinary rows to flag (default: 0.005)"
+        "--alpha", type=float, default=USUAL_ALPHA, help="false alarms for each row (default: %(default)s)"
     )
-    detect.add_argument("--window", type=int, help="recent scores that set the threshold (default: 25 / alpha)")
+    detect.add_argument("--window", type=int, help="rows by which what is usual is judged (default: up to 8192)")
 
     add_command("demo", help="forecast the monthly Tourism competition series")
     return parser

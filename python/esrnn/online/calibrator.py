@@ -8,7 +8,16 @@ from esrnn._arrays import Floats
 from esrnn._core import real
 from esrnn.online import _arguments
 
-_PARAMS: dict[str, dict[str, float]] = {"split": {}, "aci": {"gamma": 0.01}}
+_PARAMS: dict[str, set[str]] = {"split": set(), "aci": {"gamma"}}
+_USUAL_GAMMA, _USUAL_FROM_ALPHA = 0.01, 0.05
+
+
+def _default_gamma(alpha: float, window: int) -> float:
+    """The level wanders by about sqrt(gamma * alpha / 2). For a rare alert, four times that must stay above the level
+    at which the threshold becomes infinite."""
+    if not 0 < alpha < _USUAL_FROM_ALPHA:
+        return _USUAL_GAMMA
+    return min(max((alpha - 1 / (window + 1)) ** 2 / (8 * alpha), alpha * 1e-6), _USUAL_GAMMA)
 
 
 class ScoreCalibrator:
@@ -21,12 +30,13 @@ class ScoreCalibrator:
     def __init__(self, method: Literal["split", "aci"], *, alpha: float, window: int = 100, **params: float) -> None:
         if not isinstance(method, str) or method not in _PARAMS:
             raise ValueError(f"method must be 'split' or 'aci', got {method!r}")
-        if unknown := sorted(params.keys() - _PARAMS[method].keys()):
+        if unknown := sorted(params.keys() - _PARAMS[method]):
             raise ValueError(f"method {method!r} has no parameter {unknown[0]!r}")
-        gamma = real("gamma", (_PARAMS[method] | params).get("gamma", 0.0))
+        alpha, window = real("alpha", alpha), _checks.count("window", window)
+        gamma = real("gamma", params.get("gamma", _default_gamma(alpha, window))) if method == "aci" else 0.0
         if method == "aci" and gamma <= 0:
             raise ValueError(f"gamma must be above 0, got {gamma}")
-        self._native = _core.Calibrator(real("alpha", alpha), _checks.count("window", window), gamma)
+        self._native = _core.Calibrator(alpha, window, gamma)
         self._adapts = method == "aci"
         self._issued: dict[Hashable, float] = {}
 

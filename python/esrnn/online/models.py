@@ -1,10 +1,12 @@
 """The built-in models. Their state, and the calls made for each event, are native."""
 
+import warnings
 from typing import Any
 
 from esrnn import _checks, _core
 from esrnn._core import real
 from esrnn.online import _arguments
+from esrnn.online._state import NativeState
 from esrnn.online.base import BaseForecaster, BaseRegressor
 
 
@@ -16,17 +18,17 @@ def runs_natively(model: Any, native: type) -> bool:
     )
 
 
+def _blank(cls: Any) -> Any:
+    """Pickles of version 1 may call this by its name."""
+    return cls.__new__(cls)
+
+
 def _spread(residual_alpha: float, min_scale: float) -> tuple[float, float]:
     return real("residual_alpha", residual_alpha), real("min_scale", min_scale)
 
 
-class _Native:
-    """What the built-in models do alike with their native state."""
-
-    _settings: Any
-    _configure: Any
-    _dump: Any
-    _restore: Any
+class _Native(NativeState):
+    """What the built-in models have alike."""
 
     @property
     def residual_alpha(self) -> float:
@@ -36,23 +38,14 @@ class _Native:
     def min_scale(self) -> float:
         return float(self._settings[-1][1])
 
-    def reset(self) -> None:
-        """Restores the just-constructed state."""
-        self._configure(*self._settings)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _blank, (type(self),), self.__getstate__()
-
-    def __getstate__(self) -> tuple[str, dict[str, Any]]:
-        return self._dump(), vars(self).copy()
-
-    def __setstate__(self, state: tuple[str, dict[str, Any]]) -> None:
-        self._restore(state[0])
-        vars(self).update(state[1])
+class _Unset(float):
+    """A default that shows as its number, but can be told from the same number given."""
 
 
-def _blank(cls: Any) -> Any:
-    return cls.__new__(cls)
+_USUAL_BETA = _Unset(0.05)
+_SAFE_SHARE = 0.1
+"""Of the unstable beta. Nearer to it, the trend rings with the season and swells the misses."""
 
 
 class _Seasonal(_core.SeasonalModel, _Native, BaseForecaster):
@@ -94,14 +87,20 @@ class HoltWinters(_Seasonal):
         *,
         horizon: int = 1,
         alpha: float = 0.2,
-        beta: float = 0.05,
+        beta: float = _USUAL_BETA,
         gamma: float = 0.1,
         residual_alpha: float = 0.05,
         min_scale: float = 1e-6,
     ) -> None:
         sizes = _checks.count("season_length", season_length), _checks.count("horizon", horizon)
         weights = real("alpha", alpha), real("beta", beta), real("gamma", gamma)
-        self._configure(*sizes, weights, _spread(residual_alpha, min_scale))
+        self._configure(*sizes, weights, spread := _spread(residual_alpha, min_scale))
+        if weights[1] >= (limit := _core.unstable_beta(weights[0], weights[2], sizes[0])):
+            if beta is _USUAL_BETA:
+                self._configure(*sizes, (weights[0], _SAFE_SHARE * limit, weights[2]), spread)
+            else:
+                message = f"with a season of {sizes[0]}, beta is unstable from {limit:.3g} up: the misses will grow"
+                warnings.warn(message, RuntimeWarning, stacklevel=2)
 
     @property
     def alpha(self) -> float:

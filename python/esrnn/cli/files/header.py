@@ -71,8 +71,10 @@ def _find(top: list[list[str]], widths: list[int]) -> tuple[int | None, int]:
         and len(top[0]) > 1
         and not any(cell[:1].isdigit() or is_number(cell) for cell in top[best + 1])
     )
-    is_sparse_row = has_units and _is_word(top[best + 1][0]) and all(
-        _is_word(cell) <= _is_word(under) for cell, under in zip(*top[best + 1 : best + 3], strict=True)
+    is_sparse_row = (
+        has_units
+        and _is_word(top[best + 1][0])
+        and all(_is_word(cell) <= _is_word(under) for cell, under in zip(*top[best + 1 : best + 3], strict=True))
     )
     return best, best + 1 + (has_units and not is_sparse_row)
 

@@ -47,6 +47,8 @@ def _for_core(table: PlainTable, name: str) -> Any:
         return codes, _spell_times(ticks, clock), clock.dated
     if isinstance(column, np.ndarray) and column.dtype.kind == "f":
         return np.ascontiguousarray(column, float)
+    if isinstance(column, np.ndarray) and column.dtype.kind == "b":
+        return column.astype(np.uint32), [False, True], False
     labels = table.coded(name)
     return labels.codes.astype(np.uint32), labels.names, False
 

@@ -176,7 +176,15 @@ def test_an_array_that_changes_during_a_call_crashes_nothing(model):
             done.set()
 
 
-def test_ctrl_c_stops_a_long_fit_and_shows_progress(monkeypatch, capsys):
+@pytest.fixture
+def ctrl_c_raises():
+    """A process in the background inherits a handler that ignores the signal."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+def test_ctrl_c_stops_a_long_fit_and_shows_progress(ctrl_c_raises, monkeypatch, capsys):
     monkeypatch.setattr(progress, "_DELAY", 0)
     model, y = ESRNN(6, season_length=1, effort=100, progress=True), cyclic(2000)
     threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()

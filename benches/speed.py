@@ -5,7 +5,7 @@ import importlib
 import os
 import warnings
 
-PARTS = ["drivers", "ridge", "forecaster", "frames", "files", "scale", "hierarchy", "online", "echo"]
+PARTS = ["drivers", "ridge", "forecaster", "peers", "frames", "files", "scale", "hierarchy", "online", "echo"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

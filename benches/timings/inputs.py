@@ -26,6 +26,22 @@ def monthly(count, length, seed=0):
     return y
 
 
+def daily(count, days, seed=0):
+    """A long frame of sales with a week, a year, US holidays and noise."""
+    import holidays
+    import pandas as pd
+
+    rng, times = np.random.default_rng(seed), pd.date_range(end="2024-10-31", periods=days)
+    is_holiday = times.isin(pd.to_datetime(list(holidays.US(years=range(times[0].year, 2026)))))
+    week = rng.normal(0, 0.15, (count, 7))[:, times.dayofweek]
+    year = rng.uniform(0, 0.3, (count, 1)) * np.sin(
+        2 * np.pi * (times.dayofyear.to_numpy() / 365 + rng.random((count, 1)))
+    )
+    level = rng.uniform(3, 7, (count, 1)) + rng.normal(0, 0.008, (count, days)).cumsum(axis=1)
+    y = np.exp(level + week + year + rng.normal(-0.2, 0.2, (count, 1)) * is_holiday + rng.normal(0, 0.1, (count, days)))
+    return pd.DataFrame({"unique_id": np.repeat(np.arange(count), days), "ds": np.tile(times, count), "y": y.ravel()})
+
+
 def in_fresh_process(script):
     """Runs a script that sets `result`. Returns that, and the process's peak memory in bytes."""
     peak = "int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) * 1024"

@@ -11,7 +11,7 @@ from esrnn._figures import add_legend, axis_times, new_figure, tidy
 from esrnn.forecaster.outcomes import Outcomes
 from esrnn.forecaster.prediction import History, Prediction
 
-_SHOWN_HORIZONS, _LEAST_SHOWN = 8, 100
+_SHOWN_HORIZONS, _LEAST_SHOWN = 3, 100
 _SHOWN_CYCLES = {"season_day": 3, "season_week": 21}
 """The days that are shown of a season that would be a blur over the whole history."""
 

@@ -38,12 +38,14 @@ CHANGES = {
 @pytest.mark.parametrize("period", [24, 288])
 @pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
 def test_an_incident_raises_one_alert(change, period):
-    counts = []
+    counts, later = [], 0
     for seed in range(5):
         wave, noise = stream(10_368 + 300, period, seed)
-        y = np.append((wave + noise)[:-300], change(wave[-300:], noise[-300:]))
-        counts.append((alerts(y) >= len(y) - 300).sum())
+        found = alerts(np.append((wave + noise)[:-300], change(wave[-300:], noise[-300:]))) - 10_368
+        counts.append(((found >= 0) & (found < 200)).sum())
+        later += (found >= 200).sum()
     assert set(counts) <= ({1, 2} if change is CHANGES["more variance"] else {1}), counts  # a wild draw may be worse
+    assert later <= 1  # once the change is usual, false alarms go on at their rate
 
 
 @pytest.mark.parametrize("years", [2, 10])

@@ -49,7 +49,7 @@ proptest! {
         let (series, workers): (Vec<_>, _) = (series.iter().map(|y| Series::new(y)).collect(), Workers::new(None));
         let model = Model::fit(Settings::new(horizon), &series, &workers).unwrap();
         let forecasts = model.predict(&series, &Request::default(), &workers).unwrap();
-        for (row, report) in forecasts.point.chunks(horizon).zip(&forecasts.reports) {
+        for (row, report) in forecasts.tables.point.chunks(horizon).zip(&forecasts.reports) {
             prop_assert_eq!(row.iter().all(|value| value.is_finite()), report.approach.is_some());
         }
     }

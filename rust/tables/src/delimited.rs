@@ -56,7 +56,7 @@ fn parse(text: &[u8], delimiter: u8, is_whole: bool, workers: &Workers) -> Resul
                 memchr(b'\n', cell).is_some() && memchr_iter(delimiter, cell).count() >= (count - 1).max(1)
             };
             ensure!(
-                !cells().any(took_rows) && memchr_iter(b'"', raw).count() % 2 == 0,
+                !cells().any(took_rows) && memchr_iter(b'"', raw).count().is_multiple_of(2),
                 "line {line} opens a quote (\") that runs on to line {}, over what look like rows",
                 reader.line() + blanks - 1
             );

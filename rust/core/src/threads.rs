@@ -92,6 +92,13 @@ impl Workers {
         Ok(results.into_iter().map(|result| result.1).collect())
     }
 
+    /// Runs `work` on each item, on this call's share of the threads when `sharers` such calls run at once.
+    pub fn for_each_in_share<T: Send>(&self, sharers: usize, items: &mut [T], work: impl Fn(&mut T) + Sync) {
+        let (wanted, queue) =
+            ((self.threads / sharers.max(1)).min(items.len()), Mutex::new(items.iter_mut()));
+        self.broadcast(wanted, || std::iter::from_fn(|| queue.lock().ok()?.next()).for_each(&work));
+    }
+
     /// [`map`](Self::map) for work that can fail.
     pub fn try_map<T: Send, R: Send>(
         &self,

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use fearless_simd::{Simd, f64x4};
 
 use super::holt::{self, DAMPED, HOLT, Likelihood, Smoothed};
-use super::nelder_mead::{Objective, Search};
+use super::nelder_mead::{Objective, Search, Strategy};
 use super::tile::{Repeated, Tile};
 use super::{Fit, Method, theta};
 use crate::simd::dispatch;
@@ -31,9 +31,13 @@ fn four_lanes<S: Simd>(simd: S) -> Pack<S, f64x4<S>, 1> {
 
 /// Fits one series that is long enough for `method`. `None` if no trial point had a finite objective.
 pub fn fit_one(method: Method, y: &[f64]) -> Option<Fit> {
+    fit_alone(method, y, Strategy::STANDARD)
+}
+
+fn fit_alone(method: Method, y: &[f64], strategy: Strategy) -> Option<Fit> {
     match method {
-        Method::Holt => dispatch!(simd => holt::fit_alone::<_, HOLT>(four_lanes(simd), y)),
-        Method::Damped => dispatch!(simd => holt::fit_alone::<_, DAMPED>(four_lanes(simd), y)),
+        Method::Holt => dispatch!(simd => holt::fit_alone::<_, HOLT>(four_lanes(simd), y, strategy)),
+        Method::Damped => dispatch!(simd => holt::fit_alone::<_, DAMPED>(four_lanes(simd), y, strategy)),
         Method::Theta => {
             let (intercept, slope) = stats::line(y);
             Some(theta::Fitted::new(&Repeated(y, 0.0), intercept, slope).fit(0))
@@ -48,7 +52,18 @@ pub fn fit_many(
     threads: usize,
     workers: &Workers,
 ) -> Result<Vec<Vec<Option<Fit>>>> {
-    let queues: Vec<_> = batches.iter().map(|&(method, series)| queues(method, series, workers)).collect();
+    fit_with(Strategy::STANDARD, batches, threads, workers)
+}
+
+/// [`fit_many`], with another strategy for the searches.
+pub fn fit_with(
+    strategy: Strategy,
+    batches: &[(Method, &[&[f64]])],
+    threads: usize,
+    workers: &Workers,
+) -> Result<Vec<Vec<Option<Fit>>>> {
+    let queues: Vec<_> =
+        batches.iter().map(|&(method, series)| queues(method, series, strategy, workers)).collect();
     let values: usize = batches.iter().flat_map(|batch| batch.1).map(|y| y.len()).sum();
     let started = AtomicUsize::new(0);
     let finished = workers.broadcast(threads.min(values / VALUES_PER_THREAD), || {
@@ -67,7 +82,12 @@ pub fn fit_many(
 }
 
 /// The jobs to fit one by one, and those to fit in lanes.
-fn queues<'a>(method: Method, series: &'a [&'a [f64]], workers: &'a Workers) -> [Queue<'a>; 2] {
+fn queues<'a>(
+    method: Method,
+    series: &'a [&'a [f64]],
+    strategy: Strategy,
+    workers: &'a Workers,
+) -> [Queue<'a>; 2] {
     let mut order: Vec<usize> =
         (0..series.len()).filter(|&i| series[i].len() >= method.min_length()).collect();
     order.sort_by_cached_key(|&i| Reverse(series[i].len()));
@@ -76,13 +96,13 @@ fn queues<'a>(method: Method, series: &'a [&'a [f64]], workers: &'a Workers) -> 
     let lanes_from =
         (0..pairs_from).take_while(|&rank| 2 * length(rank + MIN_COMPANY - 1) < length(rank)).count();
     let together = order.drain(lanes_from..pairs_from).collect();
-    [order, together].map(|order| Queue { series, order, next: AtomicUsize::new(0), workers })
+    [order, together].map(|order| Queue { series, order, next: AtomicUsize::new(0), strategy, workers })
 }
 
 fn drain(method: Method, [alone, together]: &[Queue; 2]) -> Vec<(usize, Fit)> {
     let mut fits = Vec::new();
     while let Some(&[job]) = alone.take(1) {
-        fits.extend(fit_one(method, alone.series[job]).map(|fit| (job, fit)));
+        fits.extend(fit_alone(method, alone.series[job], alone.strategy).map(|fit| (job, fit)));
     }
     match method {
         Method::Holt => dispatch!(simd => search_lanes::<_, HOLT>(Wide::zero(simd), together, &mut fits)),
@@ -97,6 +117,7 @@ struct Queue<'a> {
     series: &'a [&'a [f64]],
     order: Vec<usize>,
     next: AtomicUsize,
+    strategy: Strategy,
     workers: &'a Workers,
 }
 
@@ -111,7 +132,7 @@ impl Queue<'_> {
 /// Each lane runs its own search, and takes the next job when it is done.
 #[inline(always)]
 fn search_lanes<V: Lanes, const D: usize>(zero: V, queue: &Queue, fits: &mut Vec<(usize, Fit)>) {
-    let mut search = Search::<V, D>::new(zero, holt::BOUNDS);
+    let mut search = Search::<V, D>::new(zero, holt::BOUNDS, queue.strategy);
     let mut tile = Tile::new(zero);
     let mut jobs = vec![None; V::LEN];
     let mut found = Vec::new();

@@ -3,7 +3,7 @@
 //! A point of the search is `[alpha, beta, (phi,) l0, b0]`, and `D` is its length.
 
 use super::Fit;
-use super::nelder_mead::{Bounds, Objective, Search};
+use super::nelder_mead::{Bounds, Objective, Search, Strategy};
 use super::tile::{Repeated, Rows, for_each_step};
 use crate::simd::lanes::Lanes;
 use crate::stats;
@@ -99,14 +99,14 @@ impl<V: Lanes, const D: usize> Smoothed<V, D> {
 
 /// Fits one series of at least two values. `zero` needs four lanes.
 #[inline(always)]
-pub fn fit_alone<V: Lanes, const D: usize>(zero: V, y: &[f64]) -> Option<Fit> {
+pub fn fit_alone<V: Lanes, const D: usize>(zero: V, y: &[f64], strategy: Strategy) -> Option<Fit> {
     let smooth = |point| Smoothed::<f64, D>::new(&Repeated(y, 0.0), point).fit(0);
     if let &[first, second] = y {
         let phi = if D == DAMPED { PHI } else { 1.0 };
         let b0 = (second - first) / (phi * phi);
         return Some(Fit { sse: 0.0, mae: 0.0, ..smooth(point(first - phi * b0, b0)) });
     }
-    let mut search = Search::<f64, D>::new(0.0, BOUNDS);
+    let mut search = Search::<f64, D>::new(0.0, BOUNDS, strategy);
     search.start(0, start(y));
     while search.idle() == 0 {
         search.speculate(zero, &Likelihood(&Repeated(y, zero)));

@@ -8,6 +8,7 @@ mod theta;
 mod tile;
 
 pub use engine::{fit_many, fit_one};
+pub(crate) use {engine::fit_with, nelder_mead::Strategy};
 
 use crate::{Status, stats};
 

@@ -6,7 +6,6 @@
 use crate::simd::lanes::Lanes;
 
 const MAX_ITERATIONS: f64 = 1000.0;
-const TOLERANCE: f64 = 1e-4;
 const MAX_VERTICES: usize = 6;
 
 // What a lane's trial point is. Phases 0 to D evaluate that vertex.
@@ -18,6 +17,20 @@ const IDLE: f64 = 20.0;
 
 /// Limits of the leading coordinates. The last two, the initial level and trend, are free.
 pub type Bounds = [(f64, f64); 3];
+
+/// How a search starts and ends.
+#[derive(Clone, Copy)]
+pub struct Strategy {
+    /// The first simplex's edges along alpha, beta, phi, the level and the trend. By default, 5% of each.
+    pub first_steps: Option<[f64; 5]>,
+    /// It ends when its vertices' objectives deviate by less.
+    pub tolerance: f64,
+}
+
+impl Strategy {
+    /// That of the core functions.
+    pub const STANDARD: Self = Self { first_steps: None, tolerance: 1e-4 };
+}
 
 pub struct Search<V, const D: usize> {
     /// The point whose objective each lane needs next.
@@ -31,6 +44,7 @@ pub struct Search<V, const D: usize> {
     phase: V,
     iterations: V,
     bounds: Bounds,
+    strategy: Strategy,
 }
 
 /// Vertex numbers of the best and the worst, and the three objectives that trials are held against.
@@ -50,7 +64,7 @@ impl<V: Lanes, const D: usize> Search<V, D> {
 
     /// A search whose lanes are all idle.
     #[inline(always)]
-    pub fn new(zero: V, bounds: Bounds) -> Self {
+    pub fn new(zero: V, bounds: Bounds, strategy: Strategy) -> Self {
         Self {
             trial: [zero; D],
             vertices: [[zero; D]; MAX_VERTICES],
@@ -62,6 +76,7 @@ impl<V: Lanes, const D: usize> Search<V, D> {
             phase: zero.splat(IDLE),
             iterations: zero,
             bounds,
+            strategy,
         }
     }
 
@@ -81,8 +96,13 @@ impl<V: Lanes, const D: usize> Search<V, D> {
             for vertex in 0..=D {
                 self.vertices[vertex][j].set(lane, start[j]);
             }
-            let moved = self.clamp(j, if start[j] == 0.0 { 1e-4 } else { start[j] * 1.05 });
-            self.vertices[j][j].set(lane, moved);
+            let moved = match self.strategy.first_steps {
+                // Holt's undamped form has no third parameter.
+                Some(steps) => start[j] + steps[if j < D - 2 { j } else { j + steps.len() - D }],
+                None if start[j] == 0.0 => 1e-4,
+                None => start[j] * 1.05,
+            };
+            self.vertices[j][j].set(lane, self.clamp(j, moved));
             self.trial[j].set(lane, self.vertices[0][j].get(lane));
         }
         self.phase.set(lane, 0.0);
@@ -227,7 +247,8 @@ impl<V: Lanes, const D: usize> Search<V, D> {
             let deviation = self.objectives[vertex] - mean;
             squares = squares + deviation * deviation;
         }
-        let stop = (squares / count).sqrt().lt(zero.splat(TOLERANCE)) | self.iterations.is(MAX_ITERATIONS);
+        let stop = (squares / count).sqrt().lt(zero.splat(self.strategy.tolerance))
+            | self.iterations.is(MAX_ITERATIONS);
         self.phase = V::select(begin, V::select(stop, zero.splat(IDLE), zero.splat(REFLECT)), self.phase);
         self.iterations = V::select(begin, self.iterations + zero.splat(1.0), self.iterations);
 

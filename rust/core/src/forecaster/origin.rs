@@ -9,7 +9,7 @@ use super::adjust::{Adjuster, Adjustment};
 use super::input::{Frequency, Prepared};
 use super::settings::Backbone;
 use crate::Result;
-use crate::backbone::{Fit, Method, fit_many, lowest_error};
+use crate::backbone::{Fit, Method, Strategy, fit_with, lowest_error};
 use crate::stats::{self, interpolate, mean, mean_abs_change, median, tail};
 use crate::threads::Workers;
 
@@ -23,8 +23,8 @@ const FEW_SALES: f64 = 5.0;
 const MIN_FOR_DRIVERS: usize = 4;
 /// The values that the drivers see. More cost time and gain nothing.
 const DRIVER_MEMORY: usize = 192;
-/// Where a series starts in the drivers' units.
-const DRIVER_HEIGHT: f64 = 10.0;
+/// A simplex as wide as the parameters vary needs half the rounds, and the data cannot tell closer deviances apart.
+const DRIVER_SEARCH: Strategy = Strategy { first_steps: Some([0.3, 0.03, -0.08, 0.5, 0.1]), tolerance: 0.01 };
 /// A change this many times the median one is a spike or a step.
 const JUMP: f64 = 8.0;
 /// The changes whose median is taken, and the last ones among which a jump may not set the trend.
@@ -159,7 +159,7 @@ pub fn fit_drivers(origins: &mut [Origin], workers: &Workers) -> Result<()> {
     let inputs: Vec<Vec<f64>> = origins.iter().zip(&units).map(normalise).collect();
     let jobs: Vec<&[f64]> = inputs.iter().map(Vec::as_slice).collect();
     let batches = Method::ALL.map(|method| (method, jobs.as_slice()));
-    for (method, fits) in Method::ALL.into_iter().zip(fit_many(&batches, 1, workers)?) {
+    for (method, fits) in Method::ALL.into_iter().zip(fit_with(DRIVER_SEARCH, &batches, 1, workers)?) {
         for ((origin, fit), &(zero, unit)) in origins.iter_mut().zip(fits).zip(&units) {
             if let Some(fit) = fit {
                 let (l0, level) = (zero + unit * fit.l0, zero + unit * fit.level);
@@ -276,11 +276,10 @@ impl<'a> Origin<'a> {
         )
     }
 
-    /// The zero and the unit that the drivers get the series in. Their first simplex is 5% of each
-    /// coordinate, so the series is put at a fixed height above zero, whatever its own level.
+    /// The zero and the unit that the drivers get the series in.
     fn driver_units(&self) -> (f64, f64) {
         let unit = self.scale.max(self.least_scale());
-        (mean(self.fitted.iter().copied().take(5)) - DRIVER_HEIGHT * unit, unit)
+        (mean(self.fitted.iter().copied().take(5)), unit)
     }
 
     fn least_scale(&self) -> f64 {

@@ -74,14 +74,14 @@ impl Cholesky {
     /// Replaces `b` with the solution.
     pub fn solve(&self, b: &mut [f64]) {
         let row = |i: usize| &self.0.values[i * self.0.stride..][i..self.0.size];
-        for i in 0..b.len() {
+        dispatch!(_simd => {for i in 0..b.len() {
             b[i] /= row(i)[0];
             let solved = b[i];
             subtract_scaled(&mut b[i + 1..], solved, &row(i)[1..]);
         }
         for i in (0..b.len()).rev() {
             b[i] = (b[i] - dot(&row(i)[1..], &b[i + 1..])) / row(i)[0];
-        }
+        }});
     }
 
     /// The diagonal of the matrix's inverse: the squared lengths of the rows of U⁻¹.

@@ -89,9 +89,18 @@ impl<T: Real> Product<'_, T> {
             self.tile::<S, 8, VECTORS>(simd, row, column);
             row += 8;
         }
+        // With sixteen registers, twelve sums keep both multipliers busy. Eight rows are left to two tiles of four.
+        while Vector::<S, T>::LEN < T::LINE && row + 6 <= self.a.rows && self.a.rows - row != 8 {
+            self.tile::<S, 6, VECTORS>(simd, row, column);
+            row += 6;
+        }
         while row + 4 <= self.a.rows {
             self.tile::<S, 4, VECTORS>(simd, row, column);
             row += 4;
+        }
+        if row + 2 <= self.a.rows {
+            self.tile::<S, 2, VECTORS>(simd, row, column);
+            row += 2;
         }
         for row in row..self.a.rows {
             self.tile::<S, 1, VECTORS>(simd, row, column);

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::dense::{BATCH, Dense, silu};
+use super::dense::{BATCH, Dense, Transposed, silu};
 use crate::random::Rng;
 use crate::simd::{Aligned, Real, dispatch};
 
@@ -53,6 +53,16 @@ impl ConditionedShape {
         is_valid.then(|| self.layers().last().map_or(0, |layer| layer.end()))
     }
 
+    pub fn transpose(&self, parameters: &[f32], transposed: &mut Transposed) {
+        let inputs = |index: usize, layer: Dense| {
+            if index == 0 || index == self.trunk.len() + 1 { 0 } else { layer.inputs }
+        };
+        transposed.refresh(
+            parameters,
+            self.layers().into_iter().enumerate().map(|(index, layer)| (layer, inputs(index, layer))),
+        );
+    }
+
     /// Random weights, under which every output is zero.
     pub fn initial_parameters(&self, rng: &mut Rng) -> Aligned<f32> {
         let layers = self.layers();
@@ -63,8 +73,7 @@ impl ConditionedShape {
 }
 
 /// The buffers of a pass over at most [`BATCH`] groups, whose rows go through in any number of batches.
-pub struct ConditionedPass<'a> {
-    parameters: &'a [f32],
+pub struct ConditionedPass {
     layers: Vec<Dense>,
     /// The index of the head's first layer.
     head: usize,
@@ -74,32 +83,34 @@ pub struct ConditionedPass<'a> {
     slopes: Vec<Aligned<f32>>,
     groups: usize,
     owners: Vec<usize>,
-    /// For the way back: each layer's transposed weights, the slope in the shifts, and two rows of scratch.
-    transposed: Vec<Aligned<f32>>,
+    /// For the way back: the slope in the shifts, and two rows of scratch.
     back: [Aligned<f32>; 3],
 }
 
-impl<'a> ConditionedPass<'a> {
-    /// Runs the trunk on `contexts`. A batch will have at most `rows` rows.
-    pub fn new<'c>(
-        shape: &ConditionedShape,
-        parameters: &'a [f32],
-        contexts: impl ExactSizeIterator<Item = &'c [f32]>,
-        rows: usize,
-    ) -> Self {
-        let (layers, head, groups) = (shape.layers(), shape.trunk.len() + 1, contexts.len());
+impl ConditionedPass {
+    /// For exactly so many groups, and batches of at most so many rows.
+    pub fn new(shape: &ConditionedShape, groups: usize, rows: usize) -> Self {
+        let (layers, head) = (shape.layers(), shape.trunk.len() + 1);
         assert!(groups <= BATCH && rows <= BATCH);
         let buffers = |width: fn(&Dense) -> usize| -> Vec<_> {
-            layers
-                .iter()
-                .enumerate()
-                .map(|(index, layer)| Aligned::zeros(width(layer) * if index < head { groups } else { rows }))
-                .collect()
+            let size = |(index, layer)| width(layer) * if index < head { groups } else { rows };
+            layers.iter().enumerate().map(size).map(Aligned::zeros).collect()
         };
-        let (mut inputs, mut outputs, mut slopes) =
+        let (inputs, outputs, slopes) =
             (buffers(|layer| layer.inputs), buffers(|layer| layer.outputs), buffers(|layer| layer.outputs));
+        Self { layers, head, inputs, outputs, slopes, groups, owners: Vec::new(), back: Default::default() }
+    }
+
+    pub fn groups(&self) -> usize {
+        self.groups
+    }
+
+    /// Runs the trunk on each group's context.
+    pub fn start<'c>(&mut self, parameters: &[f32], contexts: impl Iterator<Item = &'c [f32]>) {
+        let (head, Self { layers, inputs, outputs, slopes, back, .. }) = (self.head, self);
+        back[0].fill(0.0);
         inputs[0]
-            .chunks_mut(shape.context)
+            .chunks_mut(layers[0].inputs)
             .zip(contexts)
             .for_each(|(row, context)| row.copy_from_slice(context));
         for index in 0..head {
@@ -109,22 +120,14 @@ impl<'a> ConditionedPass<'a> {
                 std::mem::swap(&mut inputs[index + 1], &mut outputs[index]);
             }
         }
-        Self {
-            parameters,
-            layers,
-            head,
-            inputs,
-            outputs,
-            slopes,
-            groups,
-            owners: Vec::new(),
-            transposed: Vec::new(),
-            back: Default::default(),
-        }
     }
 
     /// The outputs of some rows, each given with the index of its group.
-    pub fn forward<'r>(&mut self, rows: impl Iterator<Item = (usize, &'r [f32])>) -> &[f32] {
+    pub fn forward<'r>(
+        &mut self,
+        parameters: &[f32],
+        rows: impl Iterator<Item = (usize, &'r [f32])>,
+    ) -> &[f32] {
         let (head, last) = (self.head, self.layers.len() - 1);
         self.owners.clear();
         for ((owner, row), slots) in rows.zip(self.inputs[head].chunks_mut(self.layers[head].inputs)) {
@@ -137,7 +140,7 @@ impl<'a> ConditionedPass<'a> {
             let (before, after) = self.inputs.split_at_mut(index + 1);
             let (y, shifts) =
                 (&mut after[0][..rows * width], &self.outputs[head - 1][(index - head) * width..]);
-            self.layers[index].forward(self.parameters, &before[index], y);
+            self.layers[index].forward(parameters, &before[index], y);
             dispatch!(_simd => for (row, &owner) in y.chunks_mut(width).zip(&self.owners) {
                 add(row, &shifts[owner * stride..]);
             });
@@ -147,34 +150,21 @@ impl<'a> ConditionedPass<'a> {
             }
         }
         let outputs = &mut self.outputs[last][..rows * self.layers[last].outputs];
-        self.layers[last].forward(self.parameters, &self.inputs[last], outputs);
+        self.layers[last].forward(parameters, &self.inputs[last], outputs);
         outputs
     }
 
-    fn prepare_way_back(&mut self) {
-        let transposed = |(index, layer): (usize, &Dense)| {
-            let is_first = index == 0 || index == self.head;
-            let mut weights = Aligned::zeros(if is_first { 0 } else { layer.inputs * layer.outputs });
-            if !is_first {
-                layer.transpose(self.parameters, layer.inputs, &mut weights);
-            }
-            weights
-        };
-        self.transposed = self.layers.iter().enumerate().map(transposed).collect();
-        let largest = self.slopes.iter().map(|slopes| slopes.len()).max().unwrap_or(0);
-        self.back = [self.outputs[self.head - 1].len(), largest, largest].map(Aligned::zeros);
-    }
-
     /// Adds the head's gradient for the last batch, given the slope of the loss in its outputs.
-    pub fn backward(&mut self, output_slope: &[f32], gradient: &mut [f32]) {
-        if self.transposed.is_empty() {
-            self.prepare_way_back();
+    pub fn backward(&mut self, transposed: &Transposed, output_slope: &[f32], gradient: &mut [f32]) {
+        if self.back[0].is_empty() {
+            let largest = self.slopes.iter().map(|slopes| slopes.len()).max().unwrap_or(0);
+            self.back = [self.outputs[self.head - 1].len(), largest, largest].map(Aligned::zeros);
         }
         let (head, last, rows) = (self.head, self.layers.len() - 1, self.owners.len());
         let (width, stride, [shifts, stream, scratch]) =
             (self.layers[head].outputs, self.layers[head - 1].outputs, &mut self.back);
         self.layers[last].add_gradient(&self.inputs[last], output_slope, gradient);
-        self.layers[last].pass_back(&self.transposed[last], output_slope, width, stream);
+        self.layers[last].pass_back(&transposed.0[last], output_slope, width, stream);
         for index in (head..last).rev() {
             let slope = &mut self.slopes[index][..rows * width];
             dispatch!(_simd => {
@@ -185,23 +175,23 @@ impl<'a> ConditionedPass<'a> {
             });
             self.layers[index].add_gradient(&self.inputs[index], slope, gradient);
             if index > head {
-                self.layers[index].pass_back(&self.transposed[index], slope, width, scratch);
+                self.layers[index].pass_back(&transposed.0[index], slope, width, scratch);
                 dispatch!(_simd => add(&mut stream[..rows * width], scratch));
             }
         }
     }
 
     /// Adds the trunk's gradient, once every batch has gone back.
-    pub fn finish(mut self, gradient: &mut [f32]) {
+    pub fn finish(&mut self, transposed: &Transposed, gradient: &mut [f32]) {
         let [shifts, back, _] = &mut self.back;
-        for index in (0..self.head).rev().filter(|_| !self.transposed.is_empty()) {
+        for index in (0..self.head).rev().filter(|_| !shifts.is_empty()) {
             let (earlier, own) = self.slopes.split_at_mut(index);
             let (layer, slope) =
                 (self.layers[index], if index + 1 == self.head { &*shifts } else { &own[0] });
             layer.add_gradient(&self.inputs[index], slope, gradient);
             if let Some(earlier) = earlier.last_mut() {
                 layer.pass_back(
-                    &self.transposed[index],
+                    &transposed.0[index],
                     slope,
                     layer.inputs,
                     &mut back[..self.groups * layer.inputs],
@@ -231,14 +221,17 @@ mod tests {
         let (contexts, rows, slope, noise) = (draw(10), draw(15), draw(80), draw(parameters.len()));
         parameters.iter_mut().zip(noise).for_each(|(parameter, noise)| *parameter += 0.2 * noise);
         let loss = |parameters: &[f32], gradient: &mut [f32]| {
-            let (mut pass, mut loss) = (ConditionedPass::new(&shape, parameters, contexts.chunks(5), 3), 0.0);
+            let (mut pass, mut transposed, mut loss) =
+                (ConditionedPass::new(&shape, 2, 3), Transposed::default(), 0.0);
+            shape.transpose(parameters, &mut transposed);
+            pass.start(parameters, contexts.chunks(5));
             for ((owners, rows), slope) in [0, 0, 1, 1, 0].chunks(3).zip(rows.chunks(9)).zip(slope.chunks(48))
             {
-                let outputs = pass.forward(owners.iter().copied().zip(rows.chunks(3)));
+                let outputs = pass.forward(parameters, owners.iter().copied().zip(rows.chunks(3)));
                 loss += outputs.iter().zip(slope).map(|(y, slope)| f64::from(y * slope)).sum::<f64>();
-                pass.backward(slope, gradient);
+                pass.backward(&transposed, slope, gradient);
             }
-            pass.finish(gradient);
+            pass.finish(&transposed, gradient);
             loss
         };
         let mut gradient = vec![0.0; parameters.len()];

@@ -4,8 +4,8 @@ use fearless_simd::prelude::*;
 
 use crate::linalg::{Strided, multiply, multiply_add};
 use crate::random::Rng;
-use crate::simd::dispatch;
 use crate::simd::math::{load, sigmoid, store};
+use crate::simd::{Aligned, dispatch};
 
 /// The most rows in one pass.
 pub const BATCH: usize = 256;
@@ -54,8 +54,14 @@ impl Dense {
 
     /// The weights of the first `inputs` inputs, an output a row.
     pub fn transpose(self, parameters: &[f32], inputs: usize, transposed: &mut [f32]) {
-        for (input, row) in parameters[self.offset..].chunks(self.outputs).take(inputs).enumerate() {
-            transposed.chunks_mut(inputs).zip(row).for_each(|(column, weight)| column[input] = *weight);
+        // In strips, so that each cache line is written once.
+        const STRIP: usize = 16;
+        let weights = &parameters[self.offset..][..inputs * self.outputs];
+        for (strip, rows) in weights.chunks(STRIP * self.outputs).enumerate() {
+            for (output, column) in transposed.chunks_exact_mut(inputs).take(self.outputs).enumerate() {
+                let slots = column[strip * STRIP..].iter_mut();
+                slots.zip(rows.chunks_exact(self.outputs)).for_each(|(slot, row)| *slot = row[output]);
+            }
         }
     }
 
@@ -79,5 +85,23 @@ fn silu_in_lanes<S: Simd>(simd: S, values: &mut [f32], slopes: &mut [f32]) {
         let y = x * gate;
         store(y, values, at);
         store(gate + y - y * gate, slopes, at);
+    }
+}
+
+/// Some layers' weights, an output a row, for the way back. Every shard of a batch shares them.
+#[derive(Default)]
+pub struct Transposed(pub Vec<Aligned<f32>>);
+
+impl Transposed {
+    /// From each layer, and the number of its first inputs that a slope goes back to.
+    pub fn refresh(&mut self, parameters: &[f32], layers: impl Iterator<Item = (Dense, usize)>) {
+        for (index, (layer, inputs)) in layers.enumerate() {
+            if index == self.0.len() {
+                self.0.push(Aligned::zeros(inputs * layer.outputs));
+            }
+            if inputs > 0 {
+                layer.transpose(parameters, inputs, &mut self.0[index]);
+            }
+        }
     }
 }

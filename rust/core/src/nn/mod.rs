@@ -11,6 +11,7 @@ mod table;
 pub use adamw::AdamW;
 pub use conditioned::{ConditionedPass, ConditionedShape};
 pub use dense::BATCH;
+pub use dense::Transposed;
 pub use lstm::Sequence;
 pub use network::{Network, Pass, Reader, Shape};
 pub use table::Table;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::dense::{BATCH, Dense, silu};
+use super::dense::{BATCH, Dense, Transposed, silu};
 use super::echo::Echo;
 use super::lstm::{Lstm, Sequence};
 use super::table::Table;
@@ -80,6 +80,15 @@ impl Shape {
             && self.features <= MAX_WIDTH
     }
 
+    /// The inputs of a layer that depend on parameters.
+    fn passed_back(&self, index: usize, layer: &Dense) -> usize {
+        match self.reader {
+            _ if index > 0 => layer.inputs,
+            Reader::Lstm(..) => self.state(),
+            _ => 0,
+        }
+    }
+
     pub fn parameter_count(&self) -> usize {
         self.layers().last().map_or(0, |layer| layer.end())
     }
@@ -106,6 +115,14 @@ impl Network {
         Self { shape, parameters }
     }
 
+    pub fn transpose(&self, transposed: &mut Transposed) {
+        let layers = self.shape.layers().into_iter().enumerate();
+        transposed.refresh(
+            &self.parameters,
+            layers.map(|(index, layer)| (layer, self.shape.passed_back(index, &layer))),
+        );
+    }
+
     /// Calls `visit` with each of these rows and its outputs.
     pub fn for_each_output(&self, inputs: &Table, rows: &[usize], mut visit: impl FnMut(usize, &[f32])) {
         let mut pass = Pass::new(&self.shape, rows.len().min(BATCH));
@@ -126,7 +143,6 @@ pub struct Pass {
     /// The slope of each hidden layer's activation, which the backward pass turns into that of the loss.
     slopes: Vec<Aligned<f32>>,
     back: Aligned<f32>,
-    transposed: Aligned<f32>,
     rows: usize,
 }
 
@@ -149,7 +165,6 @@ impl Pass {
             values: widths.map(|width| Aligned::zeros(rows * width)).collect(),
             slopes: shape.hidden.iter().map(|width| Aligned::zeros(rows * width)).collect(),
             back: Aligned::zeros(rows * widest),
-            transposed: Aligned::zeros(widest * widest.max(shape.outputs)),
             layers,
             rows,
         }
@@ -185,19 +200,20 @@ impl Pass {
     }
 
     /// Adds to `gradient` that of the last forward pass, given the slope of the loss in its outputs.
-    pub fn backward(&mut self, network: &Network, output_slope: &[f32], gradient: &mut [f32]) {
+    pub fn backward(
+        &mut self,
+        network: &Network,
+        transposed: &Transposed,
+        output_slope: &[f32],
+        gradient: &mut [f32],
+    ) {
         for (index, layer) in self.layers.iter().enumerate().rev() {
             let slope =
                 &self.slopes.get(index).map_or(output_slope, |slope| slope)[..self.rows * layer.outputs];
             layer.add_gradient(&self.values[index], slope, gradient);
-            let inputs = if index > 0 {
-                layer.inputs
-            } else {
-                self.lstm.as_ref().map_or(0, |_| network.shape.state())
-            };
+            let inputs = network.shape.passed_back(index, layer);
             if inputs > 0 {
-                layer.transpose(&network.parameters, inputs, &mut self.transposed);
-                layer.pass_back(&self.transposed, slope, inputs, &mut self.back);
+                layer.pass_back(&transposed.0[index], slope, inputs, &mut self.back);
             }
             if index > 0 {
                 let pairs = self.slopes[index - 1].iter_mut().zip(self.back.iter());
@@ -228,7 +244,9 @@ mod tests {
             let (mut pass, mut gradient) =
                 (Pass::new(&network.shape, rows.len()), vec![0.0; network.parameters.len()]);
             pass.forward(&network, &inputs, &rows);
-            pass.backward(&network, &slope, &mut gradient);
+            let mut transposed = Transposed::default();
+            network.transpose(&mut transposed);
+            pass.backward(&network, &transposed, &slope, &mut gradient);
             for index in (0..gradient.len()).step_by(7) {
                 let mut loss = |change: f32| {
                     let mut moved = network.clone();

@@ -82,6 +82,13 @@ pub fn bounded_exp(values: &mut [f32]) {
     });
 }
 
+/// Adds each of `values` to its sum.
+pub fn add_into(sums: &mut [f32], values: &[f32]) {
+    super::dispatch!(_simd => for (sum, value) in sums.iter_mut().zip(values) {
+        *sum += value;
+    });
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::columns::{Columns, Shared};
 use super::design::Design;
-use super::filter::Sparse;
 use super::outliers::Screen;
 use super::panel::{Borrowed, Panel, amplitude};
 use super::profile::Profile;
@@ -46,6 +46,7 @@ pub struct Adjuster<'a> {
     pub parts: Vec<Part>,
     /// For each term.
     borrowed: Vec<Option<&'a Borrowed>>,
+    shared: Shared,
 }
 
 /// The regression of one series.
@@ -94,7 +95,7 @@ impl<'a> Adjuster<'a> {
                 .filter(|borrowed| borrowed.mean.len() == term.columns.len())
         };
         let borrowed = design.terms.iter().map(find).collect();
-        Self { settings, setup, design, parts: Vec::new(), borrowed }
+        Self { settings, setup, design, parts: Vec::new(), borrowed, shared: Shared::new() }
     }
 
     pub fn with_detail(self) -> Self {
@@ -205,60 +206,48 @@ impl<'a> Adjuster<'a> {
 
     fn regress(&self, series: &Prepared, times: &[usize], estimate: &mut Estimate, all_passes: bool) {
         let (design, raw) = (&self.design, times.iter().map(|&t| series.values[t]).collect::<Vec<_>>());
-        let (mut targets, moments) =
-            (estimate.transform.apply_all(&raw), series.axis.moments(times.iter().copied()));
+        let mut targets = estimate.transform.apply_all(&raw);
+        let make = || {
+            let can_tell = |basis| self.can_tell(basis, estimate.recent.len(), times.len());
+            Columns::new(
+                &design.terms,
+                &estimate.steps(series, &series.axis.moments(times.iter().copied())),
+                can_tell,
+            )
+        };
+        let columns = match estimate.regressors.len() {
+            0 => self.shared.get(series, estimate.recent.clone(), times, make),
+            _ => make().into(),
+        };
+        let Columns { moments, entries, places, terms, told, marked } = &*columns;
         let variation = targets.iter().map(|value| value.abs()).sum::<f32>() / targets.len() as f32;
         let panel_noise = self.setup.panel.noise;
         let is_alike =
             variation > 0.0 && (times.len() < SHORT || variation > UNLIKE * panel_noise.unwrap_or(0.0));
         if is_alike {
-            self.borrow(series, &moments, estimate, &mut targets);
+            self.borrow(series, moments, estimate, &mut targets);
         }
 
-        // Only the columns that this history has entries in are solved for.
-        let (steps, span) = (estimate.steps(series, &moments), estimate.recent.len());
-        let (mut triplets, mut columns, mut terms, mut told) =
-            (Vec::with_capacity(8 * times.len()), Vec::new(), Vec::new(), Vec::new());
-        let (mut places, mut marked) = (vec![u32::MAX; design.width], vec![false; times.len()]);
-        for (index, term) in design.terms.iter().enumerate() {
-            let (can_tell, first) = (self.can_tell(term.basis, span, times.len()), columns.len());
-            let places = &mut places[term.columns.clone()];
-            let marks = term.basis.marks_rows();
-            if can_tell {
-                term.basis.visit(&steps, |row, column, x| {
-                    if places[column] == u32::MAX {
-                        places[column] = columns.len() as u32;
-                        columns.push(term.columns.start + column);
-                    }
-                    marked[row] |= marks;
-                    triplets.push((row as u32, places[column], x));
-                });
-            }
-            if columns.len() > first {
-                terms.push(Term { basis: term.basis, columns: first..columns.len() });
-                told.push(index);
-            }
-        }
         let panel_variance = |&index: &usize| {
             let variance = self.borrowed[index].filter(|_| is_alike)?.variance?;
             Some(f64::from(variance) * f64::from(estimate.unit(&design.terms[index])).powi(2))
         };
         let problem = Problem {
-            columns: Sparse::new(times.len(), &triplets),
-            terms: &terms,
+            columns: entries,
+            terms,
             targets: &targets,
             raw: &raw,
             times,
             panel_variances: &told.iter().map(panel_variance).collect::<Vec<_>>(),
             panel_noise,
-            marked: &marked,
+            marked,
             scales: design.scales,
         };
         let Some((solution, posterior)) = (variation > 0.0).then(|| problem.solve(all_passes)).flatten()
         else {
             return;
         };
-        for (place, &column) in columns.iter().enumerate() {
+        for (place, &column) in places.iter().enumerate() {
             estimate.coefficients[column] += solution.coefficients[place] as f32;
             estimate.determined[column] = solution.determined[place] as f32;
         }
@@ -266,7 +255,7 @@ impl<'a> Adjuster<'a> {
             .zip(solution.variances)
             .for_each(|(&index, variance)| estimate.variances[index] = variance as f32);
         estimate.noise = Some(solution.noise as f32);
-        estimate.posterior = Some((columns, posterior));
+        estimate.posterior = Some((places.clone(), posterior));
     }
 
     /// The effects of the terms at each moment.

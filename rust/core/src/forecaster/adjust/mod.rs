@@ -5,6 +5,7 @@
 //! for that, and any [period](periods) of the series' own.
 
 mod adjuster;
+mod columns;
 pub mod contrasts;
 mod design;
 mod filter;

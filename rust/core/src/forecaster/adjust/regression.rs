@@ -15,7 +15,7 @@ use crate::threads::Workers;
 /// prior variances are updated. The first is lenient, because its residuals still hold every effect.
 const PASSES: [(f32, usize); 7] = [(6.0, 2), (2.2, 1), (2.2, 1), (2.2, 1), (2.2, 1), (2.2, 1), (2.2, 1)];
 /// After this many passes, the next is made only if the last moved some row by more than this many deviations.
-const SETTLED: (usize, f64) = (3, 1.0);
+const SETTLED: (usize, f64) = (2, 1.0);
 /// A pass over more rows times columns than this is not repeated: one outlier moves little among so many.
 const MAX_REPEATED: usize = 50_000;
 const MARKED_LENIENCE: f32 = 20.0;
@@ -33,7 +33,7 @@ const MAX_CORRELATION: f64 = 0.6;
 
 /// What is regressed on what.
 pub struct Problem<'a> {
-    pub columns: Sparse,
+    pub columns: &'a Sparse,
     /// Their ranges cover the columns.
     pub terms: &'a [Term],
     pub targets: &'a [f32],
@@ -142,10 +142,8 @@ impl Problem<'_> {
         for (pass, &(threshold, updates)) in passes.iter().enumerate() {
             let before = residuals.clone();
             let filter = self.filter(&residuals, &recency, threshold, pass == 0);
-            let (half, products) = (
-                filter.half_gram(&self.columns, stride),
-                filter.products(&self.columns, width, self.targets),
-            );
+            let (gram, products) =
+                (filter.gram(self.columns, stride), filter.products(self.columns, width, self.targets));
             for _ in 0..updates {
                 let (noise, inflation) =
                     self.noise(&filter, &residuals, &recency, solution.determined.iter().sum());
@@ -160,9 +158,9 @@ impl Problem<'_> {
                     let mut system = Upper::zeros(width);
                     for i in 0..width {
                         let row = system.row_mut(i);
-                        (i..width).for_each(|j| {
-                            row[j - i] = f64::from(half[i * stride + j] + half[j * stride + i])
-                        });
+                        row.iter_mut()
+                            .zip(&gram[i * stride + i..])
+                            .for_each(|(slot, &sum)| *slot = sum.into());
                         penalties[i] = penalties[i].max(least * (row[0] + 0.1));
                         row[0] += penalties[i];
                     }
@@ -228,7 +226,7 @@ mod tests {
             );
         }
         let problem = Problem {
-            columns: Sparse::new(300, &triplets),
+            columns: &Sparse::new(300, 2, &triplets),
             terms: &[0, 1].map(|index| Term { basis: Basis::Flag(index), columns: index..index + 1 }),
             targets: &targets,
             raw: &targets.iter().map(|&value| value.into()).collect::<Vec<_>>(),

@@ -182,7 +182,7 @@ fn position(kind: Unit, time: Time) -> i64 {
 }
 
 /// The times of one series.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Axis {
     frequency: Frequency,
     /// Where the first step begins: in days, business days or months.

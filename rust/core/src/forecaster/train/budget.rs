@@ -15,6 +15,11 @@ const MIN_WINDOWS: usize = 4;
 const MIN_TRAINED_SERIES: usize = 50;
 /// It sees nothing of what differs from step to step, so it adds nothing beside regressors or a rich calendar.
 const MAX_TRAINED_WIDTH: usize = 96;
+/// The origins of fewer series than this overlap so much that more of them teach the pretrained network nothing.
+/// They do where the horizon is so long that each origin has only a sample of its steps.
+const FEW_SERIES: f64 = 6.0;
+/// The most steps of one origin that it is tuned on.
+pub const TUNED_STEPS: usize = 20;
 /// The training set takes at most 400 MB, and its origins read at most this many values.
 const MAX_SAMPLE_VALUES: usize = 100_000_000;
 const MAX_VALUES_READ: f64 = 2e7;
@@ -77,8 +82,12 @@ impl Budget {
         let within_memory = |origins: f64| {
             ((origins * settings.effort.sqrt()) as usize).min(MAX_SAMPLE_VALUES / row_values).max(64)
         };
-        let tuning_origins =
-            within_memory((600.0 + 150.0 * series.sqrt()).min(MAX_VALUES_READ / 8.0 / reading));
+        let tuning_origins = within_memory(
+            (600.0 * series
+                / (series + FEW_SERIES * (TUNED_STEPS as f64 / settings.horizon as f64).min(1.0))
+                + 150.0 * series.sqrt())
+            .min(MAX_VALUES_READ / 8.0 / reading),
+        );
         let held_back_rows =
             if settings.corrector == CorrectorChoice::Auto { tuning_origins.min(3000) } else { 16_000 };
         Self { kinds, origins: within_memory(affordable), tuning_origins, held_back_rows, can_judge }

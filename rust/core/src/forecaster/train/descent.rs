@@ -6,8 +6,9 @@ use crate::Result;
 use crate::forecaster::correctors::pretrained::{Pretrained, Reader};
 use crate::forecaster::distribution::quantiles::{KNOTS, MEDIAN, PROBABILITIES};
 use crate::forecaster::features::pretrained::Example;
-use crate::nn::{AdamW, BATCH, ConditionedPass};
+use crate::nn::{AdamW, BATCH, ConditionedPass, Transposed};
 use crate::simd::Aligned;
+use crate::simd::math::add_into;
 use crate::threads::Workers;
 
 /// The weight of each quantile's loss, from the tails in. A far one's loss is small, but it must be learned too.
@@ -20,6 +21,9 @@ pub struct Descent {
     network: Pretrained,
     average: Aligned<f32>,
     optimiser: AdamW,
+    transposed: Transposed,
+    /// Each shard's pass and gradient, kept because fresh pages cost as much as a step's arithmetic.
+    shards: Vec<(ConditionedPass, Aligned<f32>)>,
 }
 
 /// Adds the gradient of at most [`BATCH`] examples, each of at most that many steps, and returns the sum of
@@ -27,14 +31,18 @@ pub struct Descent {
 ///
 /// An error counts as it would in the series' own units, over the example's predicted width in those units. So
 /// every example weighs alike, and since the weights do not depend on the outcome, the quantiles stay true.
-fn add_gradient(reader: &Reader, examples: &[&Example], gradient: &mut [f32]) -> f64 {
-    let (shape, head) = (&reader.network.shape, &reader.head);
-    let mut pass = ConditionedPass::new(
-        shape,
-        &reader.network.parameters,
-        examples.iter().map(|example| &example.context[..]),
-        BATCH,
-    );
+fn add_gradient(
+    reader: &Reader,
+    transposed: &Transposed,
+    examples: &[&Example],
+    pass: &mut ConditionedPass,
+    gradient: &mut [f32],
+) -> f64 {
+    let (shape, head, parameters) = (&reader.network.shape, &reader.head, &reader.network.parameters[..]);
+    if pass.groups() != examples.len() {
+        *pass = ConditionedPass::new(shape, examples.len(), BATCH);
+    }
+    pass.start(parameters, examples.iter().map(|example| &example.context[..]));
     let most_steps = examples.iter().map(|example| example.steps()).max().unwrap_or(1);
     let mut scratches: Vec<_> = (0..most_steps).map(|_| head.scratch()).collect();
     let (mut slopes, mut first, mut loss) = (vec![0.0; BATCH * shape.outputs], 0, 0.0);
@@ -49,7 +57,7 @@ fn add_gradient(reader: &Reader, examples: &[&Example], gradient: &mut [f32]) ->
             .iter()
             .zip(first..)
             .flat_map(|(example, owner)| example.features.chunks(shape.inputs).map(move |row| (owner, row)));
-        let outputs = pass.forward(rows);
+        let outputs = pass.forward(parameters, rows);
         let (size, mut outputs, mut slots) =
             (outputs.len(), outputs.chunks(shape.outputs), slopes.chunks_mut(shape.outputs));
         for example in batch {
@@ -82,10 +90,10 @@ fn add_gradient(reader: &Reader, examples: &[&Example], gradient: &mut [f32]) ->
             }
             loss += f64::from((own_loss * total / stretches.iter().sum::<f32>() + LEAST_WIDTH).ln());
         }
-        pass.backward(&slopes[..size], gradient);
+        pass.backward(transposed, &slopes[..size], gradient);
         first += batch.len();
     }
-    pass.finish(gradient);
+    pass.finish(transposed, gradient);
     loss
 }
 
@@ -93,27 +101,37 @@ impl Descent {
     /// Starts from `network`.
     pub fn new(network: &Pretrained, weight_decay: f32) -> Self {
         let optimiser = AdamW::new(network.parameters.len(), weight_decay);
-        Self { network: network.clone(), average: (*network.parameters).clone(), optimiser }
+        Self {
+            network: network.clone(),
+            average: (*network.parameters).clone(),
+            optimiser,
+            transposed: Transposed::default(),
+            shards: Vec::new(),
+        }
     }
 
     /// One step on examples with targets, in shards of `shard` of them, which the threads share. The result depends
     /// on the shards and not on the threads. Returns the mean logarithm of an example's loss before the step.
     pub fn step(&mut self, examples: &[&Example], shard: usize, rate: f32, workers: &Workers) -> Result<f64> {
-        let reader = self.network.reader()?;
-        let mut shards = workers.map(examples.chunks(shard.min(BATCH)), |examples| {
-            let mut gradient = Aligned::zeros(self.average.len());
-            (add_gradient(&reader, examples, &mut gradient), gradient)
+        let (reader, batches) = (self.network.reader()?, examples.chunks(shard.min(BATCH)));
+        let (shape, size) = (&self.network.shape, self.average.len());
+        shape.transpose(&self.network.parameters, &mut self.transposed);
+        self.shards.resize_with(batches.len(), || (ConditionedPass::new(shape, 0, 0), Aligned::zeros(size)));
+        let losses = workers.map(batches.zip(&mut self.shards), |(examples, (pass, gradient))| {
+            gradient.fill(0.0);
+            add_gradient(&reader, &self.transposed, examples, pass, gradient)
         })?;
-        let Some((mut loss, mut gradient)) = shards.pop() else { return Ok(0.0) };
-        for (more_loss, more) in shards {
-            loss += more_loss;
-            gradient.iter_mut().zip(more.iter()).for_each(|(sum, value)| *sum += value);
-        }
+        let (loss, Some(((_, gradient), others))) =
+            (losses.iter().sum::<f64>(), self.shards.split_last_mut())
+        else {
+            return Ok(0.0);
+        };
+        others.iter().for_each(|(_, more)| add_into(gradient, more));
         if loss.is_finite() {
             self.optimiser.step(
                 &mut Arc::make_mut(&mut self.network.parameters)[..],
                 &mut self.average,
-                &gradient,
+                gradient,
                 rate,
             );
         }

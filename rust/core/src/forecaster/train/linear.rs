@@ -76,7 +76,8 @@ pub fn fit(
         for rows in rows.chunks(BATCH) {
             workers.check()?;
             objective.slopes(rows, 1.0, pass.forward(network, &samples.inputs.features, rows), &mut slopes);
-            pass.backward(network, &slopes, &mut gradient);
+            // With one layer, no slope goes further back.
+            pass.backward(network, &Default::default(), &slopes, &mut gradient);
         }
         // The preconditioner knows only typical rows, so a round can overshoot. It is then taken back.
         if objective.total < best.0 {

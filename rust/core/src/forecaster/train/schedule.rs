@@ -38,11 +38,11 @@ pub fn search(
     let seen = (effort.sqrt() * EPOCHS * early.len() as f64)
         .max(SMALL_SET_ROWS.min(MAX_EPOCHS * early.len() as f64) * effort);
     let steps = (seen as usize / TRAINING_BATCH).div_ceil(CHECKS);
-    let mut objective = PointLoss::new(samples, Split::Training, ROUNDING);
+    let objective = || PointLoss::new(samples, Split::Training, ROUNDING);
     let mut best = (f64::INFINITY, network.clone(), 0);
     let mut trainer = Trainer::new(network, samples, &early);
     for check in 1..=CHECKS {
-        trainer.run(&mut objective, steps, (RATE, RATE), rng, workers)?;
+        trainer.run(objective, steps, (RATE, RATE), rng, workers)?;
         let corrections = corrections(&trainer.average, &samples.layout, &samples.inputs, &late);
         let rows = late.iter().zip(corrections.chunks(samples.layout.steps));
         let loss: f64 = rows.map(|(&row, correction)| samples.loss(row, correction.iter().copied())).sum();
@@ -64,12 +64,6 @@ pub fn finish(
 ) -> Result<Network> {
     let mut trainer = Trainer::new(network, samples, &samples.rows(Split::All));
     let steps = steps * FINISHING_PERCENT / 100;
-    trainer.run(
-        &mut PointLoss::new(samples, Split::All, ROUNDING),
-        steps,
-        (RATE, FINAL_RATE),
-        rng,
-        workers,
-    )?;
+    trainer.run(|| PointLoss::new(samples, Split::All, ROUNDING), steps, (RATE, FINAL_RATE), rng, workers)?;
     Ok(trainer.average)
 }

@@ -56,7 +56,7 @@ impl<'a> Errors<'a> {
 }
 
 /// The pinball loss at the ends of the 95% and 80% intervals.
-impl Objective for Errors<'_> {
+impl Objective for &Errors<'_> {
     fn slopes(&mut self, rows: &[usize], weight: f32, outputs: &[f32], slopes: &mut [f32]) {
         slopes.fill(0.0);
         for ((&row, outputs), slopes) in
@@ -80,14 +80,14 @@ impl Objective for Errors<'_> {
 }
 
 /// Learns the spread from `training`, if any, and calibrates it mainly on `unseen`.
-fn fit(mut training: Option<Errors>, unseen: &Errors, mut rng: Rng, workers: &Workers) -> Result<Intervals> {
+fn fit(training: Option<Errors>, unseen: &Errors, mut rng: Rng, workers: &Workers) -> Result<Intervals> {
     let samples = unseen.samples;
     let mut network = None;
-    if let Some(errors) = &mut training {
+    if let Some(errors) = &training {
         let mut trainer =
             Trainer::new(Network::new(Intervals::shape(&samples.layout), &mut rng), samples, errors.rows);
         let steps = (EPOCHS * errors.rows.len() / TRAINING_BATCH).min(MAX_STEPS);
-        trainer.run(errors, steps, RATES, &mut rng, workers)?;
+        trainer.run(|| errors, steps, RATES, &mut rng, workers)?;
         network = Some(trainer.average);
     }
     let recent = training.as_ref().map_or(Vec::new(), |errors| {

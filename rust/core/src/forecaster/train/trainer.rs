@@ -2,19 +2,24 @@
 
 use super::samples::Samples;
 use crate::Result;
-use crate::nn::{AdamW, Network, Pass};
+use crate::nn::{AdamW, Network, Pass, Transposed};
 use crate::random::Rng;
 use crate::simd::Aligned;
+use crate::simd::math::add_into;
 use crate::threads::Workers;
 
 pub const TRAINING_BATCH: usize = 128;
+/// A batch is cut into this many parts, whatever the threads, which then share them.
+const SHARDS: usize = 4;
+/// The most networks that are trained at once.
+const NETWORKS: usize = 4;
 /// Strong, because training is short and the targets are mostly noise.
 const WEIGHT_DECAY: f32 = 0.4;
 /// Batches are drawn from an urn this many times the rows, which is fine enough for their importances.
 const URN_SIZE: usize = 4;
 
 /// A loss over a network's outputs.
-pub trait Objective {
+pub trait Objective: Send {
     /// Writes `weight` times the slope of each row's loss in each of its outputs.
     fn slopes(&mut self, rows: &[usize], weight: f32, outputs: &[f32], slopes: &mut [f32]);
 }
@@ -37,24 +42,29 @@ pub struct Trainer<'a> {
     network: Network,
     /// The running average, which is steadier than the last weights and is the result.
     pub average: Network,
-    pass: Pass,
     optimiser: AdamW,
+}
+
+/// What one part of each batch works with.
+struct Shard<O> {
+    objective: O,
+    rows: Vec<usize>,
+    pass: Pass,
+    slopes: Aligned<f32>,
+    gradient: Aligned<f32>,
 }
 
 impl<'a> Trainer<'a> {
     pub fn new(network: Network, samples: &'a Samples, rows: &[usize]) -> Self {
         let optimiser = AdamW::new(network.parameters.len(), WEIGHT_DECAY);
-        let (urn, pass) = (
-            by_importance(rows, |row| samples.cutoffs[row].importance, URN_SIZE * rows.len()),
-            Pass::new(&network.shape, TRAINING_BATCH),
-        );
-        Self { samples, urn, average: network.clone(), network, pass, optimiser }
+        let urn = by_importance(rows, |row| samples.cutoffs[row].importance, URN_SIZE * rows.len());
+        Self { samples, urn, average: network.clone(), network, optimiser }
     }
 
     /// Takes `steps` steps, with the learning rate moving in a straight line between `rates`.
-    pub fn run(
+    pub fn run<O: Objective>(
         &mut self,
-        objective: &mut impl Objective,
+        objective: impl Fn() -> O,
         steps: usize,
         rates: (f32, f32),
         rng: &mut Rng,
@@ -63,23 +73,39 @@ impl<'a> Trainer<'a> {
         if self.urn.is_empty() {
             return Ok(());
         }
-        let mut rows = [0; TRAINING_BATCH];
-        let mut slopes = Aligned::zeros(rows.len() * self.network.shape.outputs);
-        let mut gradient = Aligned::zeros(self.network.parameters.len());
-        let weight = 1.0 / (rows.len() * self.samples.layout.horizon) as f32;
+        let (shape, size) = (&self.network.shape, TRAINING_BATCH / SHARDS);
+        let shard = |_| Shard {
+            objective: objective(),
+            rows: vec![0; size],
+            pass: Pass::new(shape, size),
+            slopes: Aligned::zeros(size * shape.outputs),
+            gradient: Aligned::zeros(self.network.parameters.len()),
+        };
+        let (mut shards, mut transposed): (Vec<_>, _) =
+            ((0..SHARDS).map(shard).collect(), Transposed::default());
+        let weight = 1.0 / (TRAINING_BATCH * self.samples.layout.horizon) as f32;
         for step in 0..steps {
             workers.check()?;
-            rows.fill_with(|| self.urn[rng.below(self.urn.len())]);
-            objective.slopes(
-                &rows,
-                weight,
-                self.pass.forward(&self.network, &self.samples.inputs.features, &rows),
-                &mut slopes,
+            shards.iter_mut().for_each(|shard| shard.rows.fill_with(|| self.urn[rng.below(self.urn.len())]));
+            self.network.transpose(&mut transposed);
+            workers.for_each_in_share(
+                NETWORKS,
+                &mut shards,
+                |Shard { objective, rows, pass, slopes, gradient }| {
+                    objective.slopes(
+                        rows,
+                        weight,
+                        pass.forward(&self.network, &self.samples.inputs.features, rows),
+                        slopes,
+                    );
+                    gradient.fill(0.0);
+                    pass.backward(&self.network, &transposed, slopes, gradient);
+                },
             );
-            gradient.fill(0.0);
-            self.pass.backward(&self.network, &slopes, &mut gradient);
+            let Some((Shard { gradient, .. }, others)) = shards.split_first_mut() else { break };
+            others.iter().for_each(|other| add_into(gradient, &other.gradient));
             let rate = rates.0 + (rates.1 - rates.0) * step as f32 / steps as f32;
-            self.optimiser.step(&mut self.network.parameters, &mut self.average.parameters, &gradient, rate);
+            self.optimiser.step(&mut self.network.parameters, &mut self.average.parameters, gradient, rate);
         }
         Ok(())
     }

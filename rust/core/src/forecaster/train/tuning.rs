@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::budget::{Budget, PROGRESS, thinned};
+use super::budget::{Budget, PROGRESS, TUNED_STEPS, thinned};
 use super::cutoffs::{self, Cutoff, Split};
 use super::descent::Descent;
 use super::examples::{example, sample_steps};
@@ -20,8 +20,6 @@ use crate::forecaster::settings::Settings;
 use crate::random::Rng;
 use crate::threads::Workers;
 
-/// The most steps of one origin.
-const STEPS: usize = 20;
 const BATCH: usize = 32;
 const SHARD: usize = 16;
 const RATE: f64 = 3e-4;
@@ -67,7 +65,7 @@ fn cases(
         let steps = sample_steps(
             future,
             reach.min(horizon),
-            STEPS,
+            TUNED_STEPS,
             &mut Rng::new(cutoff.remaining as u64, cutoff.series as u64),
         );
         let path = origin.path(steps.last().map_or(0, |last| last + 1));

@@ -121,13 +121,15 @@ impl Reader<'_> {
                 .enumerate()
                 .flat_map(|(owner, example)| (0..example.steps()).map(move |step| (owner, step)))
                 .collect();
-            let contexts = examples.iter().map(|example| &example.context[..]);
-            let mut pass =
-                ConditionedPass::new(shape, &self.network.parameters, contexts, rows.len().min(BATCH / 2));
+            let mut pass = ConditionedPass::new(shape, examples.len(), rows.len().min(BATCH / 2));
+            pass.start(&self.network.parameters, examples.iter().map(|example| &example.context[..]));
             for rows in rows.chunks(BATCH / 2) {
-                let outputs = pass.forward(rows.iter().map(|&(owner, step)| {
-                    (owner, &examples[owner].features[step * shape.inputs..][..shape.inputs])
-                }));
+                let outputs = pass.forward(
+                    &self.network.parameters,
+                    rows.iter().map(|&(owner, step)| {
+                        (owner, &examples[owner].features[step * shape.inputs..][..shape.inputs])
+                    }),
+                );
                 for (&(owner, step), outputs) in rows.iter().zip(outputs.chunks(shape.outputs)) {
                     let quantiles = self.head.quantiles(examples[owner], step, outputs, &mut scratch);
                     results[owner].push(bounded(examples[owner], step, quantiles));

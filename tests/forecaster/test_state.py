@@ -83,3 +83,32 @@ def test_integer_times_never_wrap():
             esrnn.forecast(data, h)
     with pytest.raises(DataError, match="times would pass"):
         ESRNN(30).cross_validation(frame(1 - 2**63))
+
+
+@pytest.mark.parametrize("gaps", ["missing", "zero"])
+def test_small_updates_of_a_large_history_equal_one_large_update(gaps):
+    frame = long(seasonal(260, 420, 7), pd.date_range("2023", periods=420)).assign(kind="a")
+    old, new = frame[frame.ds < "2024-02-22"], frame[frame.ds >= "2024-02-22"]
+    pieces = [
+        new[3:4],
+        new[4:5],
+        new[:7].assign(y=1.0),
+        old[5:6].assign(y=2.0),
+        new[9:12].replace("s003", "new"),
+        new[30:33],
+    ]
+    small, large = (ESRNN(2, gaps=gaps, static=["kind"], corrector="pretrained").fit(old) for _ in range(2))
+    for at, piece in enumerate(pieces):
+        small.update(piece := piece.copy())
+        piece["y"] *= 0  # the model keeps its own copy
+        assert at > 2 or small._history().waiting is not None
+    for wrong in (
+        new[:1].assign(ds=new.ds + pd.Timedelta("5h")),
+        new[:1].assign(kind="b"),
+        new[:1].assign(unique_id=1),
+    ):
+        with pytest.raises(ValueError):
+            small.update(wrong)
+    assert_same(
+        small.predict(), large.update(pd.concat(pieces).drop_duplicates(["unique_id", "ds"], keep="last")).predict()
+    )

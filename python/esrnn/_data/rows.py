@@ -110,8 +110,12 @@ class Rows:
         stamps = None
         if timed:
             times = self.times[rows]
-            used = np.bincount(times, minlength=len(self.ticks)) > 0
-            stamps = self.ticks[used], (np.cumsum(used) - 1).astype(np.uint32)[times]
+            if 16 * len(times) < len(self.ticks):  # sorting a few is quicker than counting among many
+                used, codes = np.unique(times, return_inverse=True)
+            else:
+                used = np.bincount(times, minlength=len(self.ticks)) > 0
+                codes = (np.cumsum(used) - 1).astype(np.uint32)[times]
+            stamps = self.ticks[used], codes.astype(np.uint32, copy=False)
         regressors = {name: replace(column, values=column.values[rows]) for name, column in self.regressors.items()}
         attributes = {name: one.take(series) for name, one in self.attributes.items()}
         offsets = np.concatenate([[0], np.cumsum(lengths)])
@@ -136,9 +140,11 @@ class Rows:
         lengths = np.bincount(self.series[keep], minlength=len(self.ids))
         return self._subset(np.flatnonzero(lengths), lengths[lengths > 0], keep, timed=True)
 
-    def last_rows(self) -> "Rows":
-        count = len(self.ids)
-        return self._subset(np.arange(count), np.ones(count, np.int64), self.offsets[1:] - 1, timed=True)
+    def last_rows(self, series: Integers | None = None, count: int = 1) -> "Rows":
+        """Up to `count` of each of these series, or of all."""
+        series = np.arange(len(self.ids)) if series is None else series
+        lengths = np.minimum(self.offsets[series + 1] - self.offsets[series], count)
+        return self._subset(series, lengths, runs(self.offsets[series + 1] - lengths, lengths), timed=True)
 
     def latest(self) -> "Rows":
         """A series that has the last time."""

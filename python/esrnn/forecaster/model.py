@@ -25,6 +25,7 @@ from esrnn.forecaster.backtest import Backtest, usual_windows
 from esrnn.forecaster.choosing import choose
 from esrnn.forecaster.effects import effects_frame
 from esrnn.forecaster.hierarchy.nodes import Nodes, with_nodes
+from esrnn.forecaster.kept import Kept
 from esrnn.forecaster.outcomes import BacktestFrame
 from esrnn.forecaster.query import Query
 from esrnn.forecaster.report import Report, complain
@@ -51,7 +52,7 @@ class _State:
     """Replaced whole at the end of a call, so a call that fails changes nothing."""
 
     trained: Trained
-    history: Grid | None
+    history: Kept | None
     last: Report | tuple[Engine, _Asked] | None = None
     """What `report` tells of: the last prediction, data on a cluster, or `None` for the history."""
     asked: _Asked = _Asked()
@@ -87,6 +88,16 @@ class ESRNN:
         target_col: The column of values.
         alias: The name of the forecast's column.
         progress: Whether long work shows a bar; by default on a terminal or in a notebook.
+
+    Raises:
+        ValueError: If a setting is out of range, or contradicts another.
+        TypeError: If one has the wrong type.
+
+    Example:
+        >>> from esrnn import ESRNN
+        >>> model = ESRNN(h=4).fit([10, 20, 30, 20] * 10)
+        >>> model.predict().mean.round()
+        array([10., 20., 30., 20.])
     """
 
     def __init__(
@@ -167,24 +178,36 @@ class ESRNN:
         return self._settings
 
     def _rows(self, data: Any, *, adds: bool = False) -> Rows:
-        if (rows := open_engine(data, self._settings.schema, adds=adds).rows) is None:
+        if (rows := open_engine(data, self._settings.schema, keep=adds, adds=adds).rows) is None:
             raise DataTypeError("this call takes only data in memory; compute or collect it first")
         return rows
 
     def _grid(self, data: Any = None) -> Grid:
         """The grid of `data`, or else the history."""
-        state = self._fitted()
-        if data is not None:
-            return state.trained.sampling.grid(self._rows(data))
-        if state.history is None:
+        return self._history().grid if data is None else self._fitted().trained.sampling.grid(self._rows(data))
+
+    def _history(self) -> Kept:
+        if (history := self._fitted().history) is None:
             raise NotFittedError(
                 "the model holds no history (it was saved with history=False, or fitted on a cluster); "
                 "pass the series, as in predict(data)"
             )
-        return state.history
+        return history
 
     def fit(self, data: Any) -> Self:
-        """Trains on a long frame, one sequence or many. Frequency, seasons and regressors are fixed from here on."""
+        """Trains on a long frame, one sequence or many. Frequency, seasons and regressors are fixed from here on.
+
+        Args:
+            data: A pandas, polars, PyArrow, Dask or Spark frame, a sequence of numbers, or many of those.
+
+        Raises:
+            DataError: If the data cannot be used as it is; the message names the cause.
+
+        Example:
+            >>> from esrnn import ESRNN
+            >>> ESRNN(h=2).fit([10, 20] * 20).summary()["season_length"]
+            [2]
+        """
         engine = open_engine(data, self._settings.schema, keep=True)
         if engine.rows and self._settings.hierarchy:
             Nodes.of(self._settings, engine.rows)
@@ -198,18 +221,30 @@ class ESRNN:
         return self
 
     def refit(self) -> Self:
-        """Trains again on the history, with all that `update` has added. The frequency stays as it was."""
+        """Trains again on the history, with all that `update` has added. The frequency stays as it was.
+
+        Raises:
+            NotFittedError: Before `fit`, or with no data and no history.
+
+        Example:
+            >>> from esrnn import ESRNN
+            >>> model = ESRNN(h=2).fit([10, 20] * 20)
+            >>> model.update([10, 20]).refit().predict().mean.round()
+            array([10., 20.])
+        """
         with self._changing:
             rows, frequency = self._grid().rows, self._fitted().trained.sampling.frequency
             trained = Trained.fit(self._settings, jobs.present(Sample.of(rows)), frequency)
             self._keep(trained, trained.sampling.lay_out(Timeline(rows)))
         return self
 
-    def _keep(self, trained: Trained, history: Grid) -> None:
+    def _keep(self, trained: Trained, checked: Grid, history: Kept | None = None) -> None:
+        """`checked` is the whole history, unless that is given."""
         if self._settings.errors == "raise":
-            complain(history.rows, _core.series_statuses(history.series, self._settings.limits), "raise")
+            complain(checked.rows, _core.series_statuses(checked.series, self._settings.limits), "raise")
+        history = history or Kept(trained.sampling.ending_with(checked.rows), checked)
         with self._changing:
-            self._state = _State(replace(trained, sampling=trained.sampling.ending_with(history.rows)), history)
+            self._state = _State(replace(trained, sampling=history.sampling), history)
 
     def _answer(self, data: Any, asked: _Asked, **wanted: Any) -> Any:
         """Forecasts on whichever engine the data is."""
@@ -242,6 +277,7 @@ class ESRNN:
         """Forecasts the history, or the series of `data`, whether training saw them or not.
 
         Args:
+            data: Anything that `fit` takes. The history is left alone.
             h: Steps to forecast, if not those that the model was made for.
             level: Interval levels in percent, such as [80, 95].
             quantiles: Probabilities, such as [0.1, 0.9].
@@ -250,6 +286,16 @@ class ESRNN:
 
         Returns:
             A frame like the data's, with h rows for each series; for arrays, `Forecasts`.
+
+        Raises:
+            DataError: If the data cannot be used as it is; the message names the cause.
+            NotFittedError: Before `fit`, or with no data and no history.
+
+        Example:
+            >>> from esrnn import ESRNN
+            >>> model = ESRNN(h=2).fit([10, 20] * 20)
+            >>> model.predict(h=3).mean.round()
+            array([10., 20., 10.])
         """
         return self._answer(data, _Asked(h, start, X_df), bands=Bands.parse(level, quantiles))
 
@@ -265,7 +311,26 @@ class ESRNN:
     ) -> Any:
         """Forecasts each series' sum over its first `steps`, such as the demand of a lead time.
 
-        Takes what `predict` does, and returns a row for each series, whose time is the last that the sum covers.
+        Args:
+            steps: How many are summed; by default h.
+            data: Other series than the history.
+            level: Interval levels in percent.
+            quantiles: Probabilities.
+            X_df: The future regressors.
+            start: The time from which every series is forecast.
+
+        Returns:
+            A row for each series, whose time is the last that the sum covers.
+
+        Raises:
+            DataError: If the data cannot be used as it is; the message names the cause.
+            NotFittedError: Before `fit`, or with no data and no history.
+
+        Example:
+            >>> from esrnn import ESRNN
+            >>> model = ESRNN(h=2).fit([10, 20] * 20)
+            >>> round(model.predict_total(4).mean)
+            60
         """
         steps = None if steps is None else integer("steps", steps)
         return self._answer(data, _Asked(steps, start, X_df), bands=Bands.parse(level, quantiles), total=True)
@@ -282,25 +347,76 @@ class ESRNN:
     ) -> Any:
         """Draws `n` paths for each series, whose errors follow each other as real ones do.
 
-        Takes what `predict` does, and a `seed` other than the model's. Returns a frame with a `sample` column;
-        for arrays, an array of series × paths × steps.
+        Args:
+            n: The number of paths.
+            data: Other series than the history.
+            h: Steps to forecast, if not the usual.
+            X_df: The future regressors.
+            start: The time from which every series is forecast.
+            seed: Another than the model's.
+
+        Returns:
+            A frame with a `sample` column; for arrays, an array of series × paths × steps.
+
+        Raises:
+            ValueError: If the sample would have over 2^28 values.
+            DataError: If the data cannot be used as it is; the message names the cause.
+            NotFittedError: Before `fit`, or with no data and no history.
+
+        Example:
+            >>> from esrnn import ESRNN
+            >>> model = ESRNN(h=2).fit([10, 20] * 20)
+            >>> model.sample(100).shape
+            (100, 2)
         """
         seed = self._settings.seed if seed is None else integer("seed", seed, 0, 2**64 - 1)
         return self._answer(data, _Asked(h, start, X_df), paths=integer("n", n), seed=seed)
 
     def future_frame(self, data: Any = None, h: int | None = None, *, start: Any = None) -> Any:
-        """The ids and times that `X_df` needs a row for."""
+        """The ids and times that `X_df` needs a row for.
+
+        Args:
+            data: Other series than the history.
+            h: Steps to forecast, if not the usual.
+            start: The time from which every series is forecast.
+
+        Raises:
+            NotFittedError: Before `fit`, or with no data and no history.
+
+        Example:
+            >>> from esrnn import ESRNN
+            >>> model = ESRNN(h=2).fit([10, 20] * 20)
+            >>> model.future_frame()["ds"]
+            array([40, 41])
+        """
         trained, query = self._fitted().trained.reaching(h), _Asked(start=start).query()
         if data is None:
             return jobs.future_frame_here(trained, query, self._grid())
         return jobs.future_frame(trained, open_engine(data, self._settings.schema), query)
 
     def update(self, data: Any) -> Self:
-        """Adds new rows and series to the history, and replaces restated rows. The corrector is not retrained."""
+        """Adds new rows and series to the history, and replaces restated rows. The corrector is not retrained.
+
+        Args:
+            data: Rows in the form of the history. Arrays hold the next values of each series.
+
+        Raises:
+            DataError: If the data cannot be used as it is; the message names the cause.
+            NotFittedError: Before `fit`, or with no data and no history.
+
+        Example:
+            >>> from esrnn import ESRNN
+            >>> model = ESRNN(h=2).fit([10, 20] * 20)
+            >>> model.update([10]).predict().mean.round()
+            array([20., 10.])
+        """
         with self._changing:
-            trained, history, new = self._fitted().trained, self._grid().rows, self._rows(data, adds=True)
+            trained, history, new = self._fitted().trained, self._history(), self._rows(data, adds=True)
             regressors.check_kinds(new, trained.encoding)
-            self._keep(trained, trained.sampling.grid(history.joined(new)))
+            if quick := history.with_waiting(new):
+                self._keep(trained, *quick)
+            else:
+                self._keep(trained, trained.sampling.grid(history.grid.rows.joined(new)))
         return self
 
     def cross_validation(
@@ -313,15 +429,42 @@ class ESRNN:
         quantiles: Any = None,
         refit: bool = True,
     ) -> Any:
-        """Forecasts from `n_windows` past cutoffs, `step_size` (by default h) apart. The model is unchanged.
+        """Forecasts from past cutoffs, with nothing that came after them. The model is unchanged.
 
-        With `refit=False`, the corrector is trained once, at the first cutoff.
+        Args:
+            data: Anything that `fit` takes.
+            n_windows: The number of cutoffs.
+            step_size: The steps between them; by default h.
+            level: Interval levels in percent.
+            quantiles: Probabilities.
+            refit: If false, the corrector is trained once, at the first cutoff.
+
+        Returns:
+            A row for each series, cutoff and time, with the actual value beside the forecast. See `evaluate`.
+
+        Raises:
+            DataError: If the data cannot be used, or is too short for the windows.
+
+        Example:
+            >>> from esrnn import ESRNN
+            >>> ESRNN(h=2).cross_validation([10, 20] * 20, n_windows=2)["cutoff"]
+            array([35, 35, 37, 37])
         """
         bands, engine = Bands.parse(level, quantiles), open_engine(data, self._settings.schema)
         return Backtest.train(self._settings, engine, n_windows, step_size, refit).frame(bands)
 
     def report(self) -> Any:
-        """A row for each series of the last fit or predict: its status, size, method, season and in-sample error."""
+        """A row for each series of the last fit or predict: its status, size, method, season and in-sample error.
+
+        Raises:
+            NotFittedError: Before `fit`, or with no data and no history.
+
+        Example:
+            >>> from esrnn import ESRNN
+            >>> model = ESRNN(h=2).fit([10, 20] * 20)
+            >>> model.report()["status_name"].tolist()
+            ['ok']
+        """
         state = self._fitted()
         last = state.last or state.trained.answer(self._grid(), Query(), None)[1]
         if isinstance(last, Report):
@@ -330,7 +473,17 @@ class ESRNN:
         return jobs.report(state.trained.reaching(asked.h), engine, asked.query(), asked.X_df)
 
     def summary(self) -> Summary:
-        """What was inferred and chosen, and the held-back error of the backbone and of each corrector."""
+        """What was inferred and chosen, and the held-back error of the backbone and of each corrector.
+
+        Raises:
+            NotFittedError: Before `fit`.
+
+        Example:
+            >>> from esrnn import ESRNN
+            >>> model = ESRNN(h=2).fit([10, 20] * 20)
+            >>> model.summary()["n_series"]
+            1
+        """
         trained = self._fitted().trained
         return Summary(
             h=self.h,
@@ -363,8 +516,23 @@ class ESRNN:
     ) -> Any:
         """The forecast, and columns that add up to it: `backbone`, `season`, `correction` (and `regressors`).
 
-        With `detail` they are `trend`, each season, `holidays`, `events`, each regressor and `correction`. With
-        `history`, the past rows come first, with their one-step values for a forecast.
+        Args:
+            data: Other series than the history.
+            h: Steps to forecast, if not the usual.
+            X_df: The future regressors.
+            start: The time from which every series is forecast.
+            detail: Whether they are `trend`, each season, `holidays`, `events`, each regressor and `correction`.
+            history: Whether the past rows come first, with their one-step values for a forecast.
+
+        Raises:
+            DataError: If the data cannot be used as it is; the message names the cause.
+            NotFittedError: Before `fit`, or with no data and no history.
+
+        Example:
+            >>> from esrnn import ESRNN
+            >>> model = ESRNN(h=2).fit([10, 20] * 20)
+            >>> list(model.components())
+            ['ds', 'ESRNN', 'backbone', 'season', 'correction']
         """
         grid, (trained, asked) = self._grid(data), self._asked(data, h, start, X_df)
         query = asked.query(breakdown="detail" if detail else "summary")
@@ -372,17 +540,48 @@ class ESRNN:
         return jobs.predict_here(trained, grid, query, asked.X_df)[0].frame(trained.settings, past)
 
     def effects(self, data: Any = None, *, by: Literal["series"] | None = None, level: float = 95) -> Any:
-        """What each holiday, event and regressor does, on average or `by="series"`.
+        """What each holiday, event and regressor does.
 
-        Returns a frame of `kind`, `name`, `unit`, the `effect`, the `lower` and `upper` ends of its interval, and a
-        `verdict`: "raises", "lowers", "none", or "unknown" if the history never had it.
+        Args:
+            data: Other series than the history.
+            by: "series" for each one's own effects; by default their average.
+            level: That of the intervals, in percent.
+
+        Returns:
+            A frame of `kind`, `name`, `unit`, the `effect`, the `lower` and `upper` ends of its interval, and a
+            `verdict`: "raises", "lowers", "none", or "unknown" if the history never had it.
+
+        Raises:
+            DataError: If the data cannot be used as it is; the message names the cause.
+            NotFittedError: Before `fit`, or with no data and no history.
+
+        Example:
+            >>> from esrnn import ESRNN
+            >>> fairs = {"name": ["fair"] * 4, "start": [5, 16, 22, 37]}
+            >>> y = [20 + t % 3 + 20 * (t in fairs["start"]) for t in range(50)]
+            >>> ESRNN(h=2, events=fairs).fit(y).effects()["verdict"].tolist()
+            ['raises']
         """
         (level,) = Bands.parse([level]).levels
         by_series = choice("by", by, (None, "series")) is not None
         return effects_frame(self._fitted().trained, self._grid(data), level, by_series=by_series)
 
     def fitted_values(self, data: Any = None) -> Any:
-        """Each row of the history, with the seasonal backbone's one-step value for it."""
+        """Each row of the history, with the seasonal backbone's one-step value for it.
+
+        Args:
+            data: Other series than the history.
+
+        Raises:
+            DataError: If the data cannot be used as it is; the message names the cause.
+            NotFittedError: Before `fit`, or with no data and no history.
+
+        Example:
+            >>> from esrnn import ESRNN
+            >>> model = ESRNN(h=2).fit([10, 20] * 20)
+            >>> len(model.fitted_values()["ESRNN"])
+            40
+        """
         grid = self._grid(data)
         rows, past = grid.rows, self._fitted().trained.explain(grid, None)
         columns: dict[str, Any] = {
@@ -414,7 +613,27 @@ class ESRNN:
         X_df: Any = None,
         start: Any = None,
     ) -> Any:
-        """A matplotlib figure of history, forecast and intervals, for these ids or else the first eight."""
+        """A matplotlib figure of history, forecast and intervals. Unless told otherwise it follows the last `predict`.
+
+        Args:
+            ids: The series, by default the first eight. An id of several columns is a tuple, and a node of a
+                hierarchy "total" or a dict.
+            level: Interval levels in percent.
+            data: Other series than the history.
+            h: Steps to forecast, if not the usual.
+            X_df: The future regressors.
+            start: The time from which every series is forecast.
+
+        Raises:
+            DataError: If a series is unknown.
+            ImportError: Without the `plot` extra.
+
+        Example:
+            >>> from esrnn import ESRNN
+            >>> model = ESRNN(h=2).fit([10, 20] * 20)
+            >>> len(model.plot(level=[80]).axes)
+            1
+        """
         from esrnn.forecaster.plot import plot_forecasts
 
         (grid, chosen), (trained, asked) = self._shown(data, ids), self._asked(data, h, start, X_df)
@@ -431,7 +650,26 @@ class ESRNN:
         X_df: Any = None,
         start: Any = None,
     ) -> Any:
-        """A figure of one series, by default the first: its forecast, and each component over its past and future."""
+        """A figure of one series' forecast, and of each component over its past and future.
+
+        Args:
+            id: The series, by default the first.
+            level: Interval levels in percent.
+            data: Other series than the history.
+            h: Steps to forecast, if not the usual.
+            X_df: The future regressors.
+            start: The time from which every series is forecast.
+
+        Raises:
+            DataError: If a series is unknown.
+            ImportError: Without the `plot` extra.
+
+        Example:
+            >>> from esrnn import ESRNN
+            >>> model = ESRNN(h=2).fit([10, 20] * 20)
+            >>> model.plot_components().axes[1].get_title("left")
+            'trend'
+        """
         from esrnn.forecaster.plot import plot_components
 
         (grid, chosen), (trained, asked) = self._shown(data, id), self._asked(data, h, start, X_df)
@@ -444,10 +682,23 @@ class ESRNN:
         return plot_components(jobs.predict_here(trained, grid, query, asked.X_df)[0], values, explained, chosen[0])
 
     def plot_backtest(self, backtest: Any = None, ids: Any = None, *, data: Any = None) -> Any:
-        """A figure of each window of a backtest over what happened, for these ids or else the first eight.
+        """A figure of each window of a backtest, over what happened.
 
-        `data` is what the backtest was made from, if not the history. Without a backtest, one of up to three windows
-        is run.
+        Args:
+            backtest: A result of `cross_validation`. By default one of up to three windows is run.
+            ids: The series, by default the first eight. An id of several columns is a tuple, and a node of a
+                hierarchy "total" or a dict.
+            data: What the backtest was made from, if not the history.
+
+        Raises:
+            DataError: If a series is unknown.
+            ImportError: Without the `plot` extra.
+
+        Example:
+            >>> from esrnn import ESRNN
+            >>> model = ESRNN(h=2).fit([10, 20] * 20)
+            >>> len(model.plot_backtest().axes)
+            1
         """
         from esrnn.forecaster.plot import plot_backtest
 
@@ -460,14 +711,43 @@ class ESRNN:
         return plot_backtest(index, values, BacktestFrame(backtest).read(index), chosen)
 
     def save(self, path: _storage.PathLike, *, history: bool = True) -> None:
-        """Writes one file, atomically. Without its history, the loaded model needs `predict(data)`."""
+        """Writes one file, atomically.
+
+        Args:
+            path: The file.
+            history: Whether it holds the series. Without them, the loaded model needs `predict(data)`.
+
+        Raises:
+            NotFittedError: Before `fit`.
+            OSError: If it cannot be written; any old file is then whole.
+
+        Example:
+            >>> from esrnn import ESRNN
+            >>> model = ESRNN(h=2).fit([10, 20] * 20)
+            >>> model.save("model.esrnn")
+        """
         state = self._fitted()
-        rows = state.history.rows if history and state.history else None
+        rows = state.history.grid.rows if history and state.history else None
         _storage.save(path, store.KIND, *store.to_parts(state.trained, rows))
 
     @classmethod
     def load(cls, path: _storage.PathLike) -> Self:
-        """Reads a saved model. No code in the file is run."""
+        """Reads a saved model. No code in the file is run.
+
+        Args:
+            path: A file that `save` wrote, in this release or an earlier one.
+
+        Raises:
+            ValueError: If it is damaged, or of a later format.
+            OSError: If it cannot be read.
+
+        Example:
+            >>> from esrnn import ESRNN
+            >>> model = ESRNN(h=2).fit([10, 20] * 20)
+            >>> model.save("model.esrnn")
+            >>> ESRNN.load("model.esrnn")
+            ESRNN(h=2)
+        """
 
         def build(description: Any, arrays: _storage.Arrays, version: int) -> Any:
             trained, rows = store.from_parts(description, arrays, version, ESRNN(1).settings)
@@ -480,18 +760,40 @@ class ESRNN:
 
     def __getstate__(self) -> tuple[Any, ...]:
         state = self._state
-        return self._settings, state and state.trained, state and state.history and state.history.rows
+        return self._settings, state and state.trained, state and state.history and state.history.grid.rows
 
     def __setstate__(self, parts: tuple[Any, ...]) -> None:
         self._settings, trained, rows = parts
         self._changing = threading.RLock()
-        self._state = trained and _State(trained, rows and trained.sampling.stored_grid(rows))
+        self._state = trained and _State(trained, rows and Kept(trained.sampling, trained.sampling.stored_grid(rows)))
 
 
 def forecast(
     data: Any, h: int, *, level: Any = None, quantiles: Any = None, X_df: Any = None, start: Any = None, **settings: Any
 ) -> Any:
-    """Fits an `ESRNN` with these settings and predicts, in one call."""
+    """Fits an `ESRNN` with these settings and predicts, in one call.
+
+    Args:
+        data: A long frame, a sequence of numbers, or many of those.
+        h: Steps to forecast.
+        level: Interval levels in percent.
+        quantiles: Probabilities.
+        X_df: The future regressors.
+        start: The time from which every series is forecast.
+        **settings: Any other argument of `ESRNN`.
+
+    Returns:
+        As `ESRNN.predict`.
+
+    Raises:
+        DataError: If the data cannot be used as it is; the message names the cause.
+        ValueError: If a setting is out of range.
+
+    Example:
+        >>> import esrnn
+        >>> esrnn.forecast([10, 20, 30, 20] * 10, 4).mean.round()
+        array([10., 20., 30., 20.])
+    """
     model = ESRNN(h, **settings)
     Bands.parse(level, quantiles)
     holds_history = model.fit(data)._fitted().history is not None

@@ -171,10 +171,11 @@ def test_detect_takes_repeated_times_and_all_its_options(run):
     pd.testing.assert_frame_equal(parse(output), expected)
 
 
-def test_the_demo_runs_as_a_module():
-    output = subprocess.run([sys.executable, "-m", "esrnn", "demo"], capture_output=True, text=True, check=True).stdout
-    ours, naive = (np.array(line[14:].split()[:2], dtype=float) for line in output.splitlines()[2:4])
-    assert (ours < 0.9 * naive).all()
+def test_the_demo_runs_as_a_module(tmp_path):
+    command = [sys.executable, "-m", "esrnn", "demo"]
+    output = subprocess.run(command, capture_output=True, text=True, check=True, cwd=tmp_path).stdout
+    ours, plain, naive = (float(line.split()[-2]) for line in output.splitlines()[2:5])
+    assert ours < plain and ours < 0.8 * naive and (tmp_path / "esrnn-demo.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_importing_loads_no_frame_library():

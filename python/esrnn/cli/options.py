@@ -141,7 +141,8 @@ def _build_parser() -> argparse.ArgumentParser:
     )
     detect.add_argument("--window", type=int, help="rows by which what is usual is judged (default: up to 8192)")
 
-    add_command("demo", help="forecast the monthly Tourism competition series")
+    demo = add_command("demo", help="forecast real daily births over a season of holidays")
+    demo.add_argument("--plot", default="esrnn-demo.png", metavar="PNG", help="the picture (default: %(default)s)")
     return parser
 
 

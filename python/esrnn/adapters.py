@@ -26,6 +26,14 @@ class StatsForecastModel:
         season_length: The backbone's season; detected by default.
         alias: The name of the forecast column.
         prediction_intervals: statsforecast's `ConformalIntervals`, to use in place of the model's own.
+
+    Raises:
+        ValueError: If the model needs dates, ids or categories, which StatsForecast does not pass.
+
+    Example:
+        >>> from esrnn.adapters import StatsForecastModel
+        >>> StatsForecastModel(season_length=2).forecast([10, 20] * 12, 2)["mean"].round()
+        array([10., 20.])
     """
 
     def __init__(
@@ -57,9 +65,11 @@ class StatsForecastModel:
         return self.alias
 
     def new(self) -> Self:
+        """A copy, for the next series."""
         return copy.copy(self)
 
     def fit(self, y: Any, X: Any = None) -> Self:
+        """Keeps the series `y` and its regressors `X`."""
         self._history = np.array(as_floats(y, 1)), None if X is None else np.array(as_floats(X, 2))
         return self
 
@@ -69,10 +79,12 @@ class StatsForecastModel:
         return self._history
 
     def predict(self, h: int, X: Any = None, level: Any = None) -> dict[str, Floats]:
+        """Forecasts `h` steps of that series, with future regressors `X` and intervals at each `level`."""
         y, past = self._fitted()
         return self.forecast(y, h, past, X, level)
 
     def predict_in_sample(self, level: Any = None) -> dict[str, Floats]:
+        """Its one-step values, with intervals at each `level`."""
         y, past = self._fitted()
         result = self.forecast(y, 1, past, None if past is None else past[-1:], level, fitted=True)
         return {name: values for name, values in result.items() if name.startswith("fitted")}
@@ -80,6 +92,7 @@ class StatsForecastModel:
     def forecast(
         self, y: Any, h: int, X: Any = None, X_future: Any = None, level: Any = None, fitted: bool = False
     ) -> dict[str, Floats]:
+        """`fit(y, X)` and `predict(h, X_future, level)` at once. With `fitted`, the one-step values too."""
         bands = Bands.parse(level)
         backbone = ESRNN(
             h, season_length=getattr(self, "season_length", None), corrector="none", n_jobs=1, progress=False

@@ -19,7 +19,16 @@ __all__ = ["BatchFit", "Ragged", "backbone_forecast", "select_backbone"]
 
 
 class BatchFit(Record):
-    """A row for each series. Refused rows of `values` are NaN, and `result[i]` is what the single call gives."""
+    """A row for each series. Refused rows of `values` are NaN, and `result[i]` is what the single call gives.
+
+    Attributes:
+        status, method_id, has_forecast, insample_mae, values: As in `BackboneFit`, as arrays.
+
+    Example:
+        >>> from esrnn import batch
+        >>> batch.select_backbone([[1, 2, 3, 4], []], 1)[1].has_forecast
+        False
+    """
 
     __slots__ = ("_listed",)
     status: Integers
@@ -59,10 +68,41 @@ def _drive(series: Numbers, method_id: int | None, horizon: int, n_jobs: int | N
 
 
 def select_backbone(series: Numbers, horizon: int, *, n_jobs: int | None = None) -> BatchFit:
-    """`esrnn_select_backbone` for a sequence of sequences, a 2-D array or a `Ragged`."""
+    """`esrnn_select_backbone` for a sequence of sequences, a 2-D array or a `Ragged`.
+
+    Args:
+        series: The series.
+        horizon: Steps to forecast.
+        n_jobs: Threads; every core by default.
+
+    Raises:
+        TypeError: If an argument has the wrong type. A bad series gets a status.
+        ValueError: If `n_jobs` is 0.
+
+    Example:
+        >>> from esrnn import batch
+        >>> batch.select_backbone([[1, 2, 3, 4], []], 2).values.shape
+        (2, 2)
+    """
     return _drive(series, None, horizon, n_jobs)
 
 
 def backbone_forecast(series: Numbers, method_id: int, horizon: int, *, n_jobs: int | None = None) -> BatchFit:
-    """`esrnn_backbone_forecast` for a sequence of sequences, a 2-D array or a `Ragged`."""
+    """`esrnn_backbone_forecast` for a sequence of sequences, a 2-D array or a `Ragged`.
+
+    Args:
+        series: The series.
+        horizon: Steps to forecast.
+        n_jobs: Threads; every core by default.
+        method_id: 0 for Holt, 1 for Damped, 2 for Theta.
+
+    Raises:
+        TypeError: If an argument has the wrong type. A bad series gets a status.
+        ValueError: If `n_jobs` is 0.
+
+    Example:
+        >>> from esrnn import batch
+        >>> batch.backbone_forecast([[1, 2, 3, 4], []], 0, 2).status.tolist()
+        [300, 301]
+    """
     return _drive(series, operator.index(method_id), horizon, n_jobs)

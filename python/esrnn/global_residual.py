@@ -35,7 +35,19 @@ ESRNN_N_METHODS = 3
 
 
 class BackboneFit(Record):
-    """One driver's forecast, or the status that says why there is none."""
+    """One driver's forecast, or the status that says why there is none.
+
+    Attributes:
+        status, status_name, has_forecast: Whether it worked, and if not, why.
+        method_id: The driver.
+        values: The forecast.
+        insample_mae: The mean absolute one-step error.
+
+    Example:
+        >>> from esrnn.global_residual import esrnn_select_backbone
+        >>> esrnn_select_backbone([], 1).has_forecast
+        False
+    """
 
     __slots__ = ()
     status: int
@@ -47,13 +59,40 @@ class BackboneFit(Record):
 
 
 def esrnn_backbone_forecast(y: Numbers, method_id: int, horizon: int) -> BackboneFit:
-    """The forecast of the driver with this id."""
+    """The forecast of the driver with this id.
+
+    Args:
+        y: The series, oldest value first.
+        horizon: Steps to forecast.
+        method_id: 0 for Holt, 1 for Damped, 2 for Theta.
+
+    Raises:
+        TypeError: If an argument has the wrong type. Bad values are refused in the result.
+
+    Example:
+        >>> from esrnn.global_residual import esrnn_backbone_forecast
+        >>> round(esrnn_backbone_forecast([10, 21, 29, 41, 50, 61], 0, 1).values[0])
+        71
+    """
     method_id = operator.index(method_id)
     status, name, ok, _, _, values, mae, _ = _core.drive(y, method_id, horizon)
     return BackboneFit(status, method_id, ok, values, mae, name)
 
 
 def esrnn_select_backbone(y: Numbers, horizon: int) -> BackboneFit:
-    """The forecast of the driver with the lowest in-sample MAE; of equals, the lowest id."""
+    """The forecast of the driver with the lowest in-sample MAE; of equals, the lowest id.
+
+    Args:
+        y: The series, oldest value first.
+        horizon: Steps to forecast.
+
+    Raises:
+        TypeError: If an argument has the wrong type. Bad values are refused in the result.
+
+    Example:
+        >>> from esrnn.global_residual import esrnn_select_backbone
+        >>> esrnn_select_backbone([10, 21, 29, 41, 50, 61], 1).status_name
+        'ok'
+    """
     status, name, ok, method_id, _, values, mae, _ = _core.drive(y, None, horizon)
     return BackboneFit(status, method_id, ok, values, mae, name)

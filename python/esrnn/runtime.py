@@ -27,7 +27,19 @@ _FUNCTIONS = {
 
 
 class Runtime:
-    """Runs the core functions by module and function name. Nothing else can be reached."""
+    """Runs the core functions by module and function name. Nothing else can be reached.
+
+    Args:
+        mode: Only "local".
+
+    Raises:
+        ValueError: For another mode, or from `execute` for an unknown module or function.
+
+    Example:
+        >>> from esrnn import Runtime
+        >>> Runtime().execute("esrnn.bias_correction", "esrnn_bias_mean", [[2, 7]])
+        {'result': 4.5}
+    """
 
     def __init__(self, mode: str = "local") -> None:
         if mode != "local":
@@ -35,7 +47,10 @@ class Runtime:
         self.mode = mode
 
     def execute(self, module: str, function: str, args: Sequence[Any] | Mapping[str, Any] = ()) -> dict[str, Any]:
-        """Returns `{"result": value}`, with result objects as plain dicts. A mapping passes `args` by keyword."""
+        """Calls `function` of `module` with `args`, by keyword if they are a mapping.
+
+        Returns `{"result": value}`, with result objects as plain dicts.
+        """
         if module not in _FUNCTIONS:
             raise ValueError(f"unknown module {module!r}; choose from {', '.join(_FUNCTIONS)}")
         if function not in _FUNCTIONS[module]:

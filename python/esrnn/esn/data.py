@@ -68,7 +68,23 @@ def _terms(data: Array, method: str, stats: Mapping[str, Any]) -> tuple[Any, Any
 def normalize_data(
     data: Any, method: str = "minmax", stats: Mapping[str, Any] | None = None
 ) -> tuple[Array, dict[str, Array]]:
-    """Scales each feature, by `stats` or else by its own statistics over batch and time. Returns both."""
+    """Scales each feature, by `stats` or else by its own statistics over batch and time. Returns both.
+
+    Args:
+        data: An array of (batch, time, features).
+        method: "minmax", "standard", "noncentered" or "meanpreserving".
+        stats: Those of an earlier call.
+
+    Raises:
+        ValueError: If a size, shape or setting is out of range.
+        TypeError: If an argument has the wrong type.
+
+    Example:
+        >>> import numpy as np
+        >>> from esrnn import esn
+        >>> esn.normalize_data([[[0.0], [5.0], [10.0]]])[0].ravel()
+        array([-1.,  0.,  1.])
+    """
     data = _arguments.array("data", data, SEQUENCE)
     if stats is None:
         keys = _KEYS[_checks.choice("method", method, _KEYS)]
@@ -81,7 +97,24 @@ def normalize_data(
 
 
 def denormalize_data(data: Any, method: str, stats: Mapping[str, Any]) -> Array:
-    """The inverse of `normalize_data`."""
+    """The inverse of `normalize_data`.
+
+    Args:
+        data: An array of (batch, time, features).
+        method: "minmax", "standard", "noncentered" or "meanpreserving".
+        stats: What `normalize_data` returned.
+
+    Raises:
+        ValueError: If a size, shape or setting is out of range.
+        TypeError: If an argument has the wrong type.
+
+    Example:
+        >>> import numpy as np
+        >>> from esrnn import esn
+        >>> scaled, stats = esn.normalize_data([[[0.0], [10.0]]])
+        >>> esn.denormalize_data(scaled, "minmax", stats).ravel()
+        array([ 0., 10.])
+    """
     return rescale(_arguments.array("data", data, SEQUENCE), method, stats)
 
 
@@ -105,6 +138,26 @@ def prepare_esn_data(
 
     `target` is `train` shifted by one step, the only shift in the whole workflow. With `normalize`, all five are
     scaled by the statistics of `train` alone.
+
+    Args:
+        data: An array of (batch, time, features).
+        warmup_steps: The samples that only drive the state.
+        train_steps: Those that are trained on.
+        val_steps: Those kept to judge a forecast; by default the rest.
+        discard_steps: Those dropped from the start.
+        normalize: Whether to scale.
+        norm_method: As for `normalize_data`.
+
+    Raises:
+        ValueError: If a size, shape or setting is out of range.
+        TypeError: If an argument has the wrong type.
+
+    Example:
+        >>> import numpy as np
+        >>> from esrnn import esn
+        >>> data = np.sin(np.arange(400) / 5).reshape(1, -1, 1)
+        >>> [part.shape[1] for part in esn.prepare_esn_data(data, 50, 300)]
+        [50, 300, 300, 50, 50]
     """
     data = _arguments.array("data", data, SEQUENCE)
     start, length = integer("warmup_steps", warmup_steps, 0), integer("train_steps", train_steps)

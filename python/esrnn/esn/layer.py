@@ -44,6 +44,31 @@ class ESNLayer:
 
     `a` is `leak_rate` and `g` the activation. The defaults assume inputs of about unit variance. The settings are
     read-only attributes.
+
+    Args:
+        reservoir_size: The number of units.
+        feedback_size: The features of the series.
+        input_size: The features of the driver, if there is one.
+        spectral_radius: That of `weight_hh`; `None` leaves it as drawn.
+        leak_rate: Above 0 and at most 1.
+        input_scaling: The bound of the input weights: one, or one for each input.
+        bias: Whether there are biases.
+        bias_scaling: Their bound.
+        activation: "tanh", "relu", "sigmoid" or "identity".
+        topology: "random" or "ring".
+        in_degree: How many units each one hears; `None` is all.
+        seed: Fresh by default.
+
+    Raises:
+        ValueError: If a size, shape or setting is out of range.
+        TypeError: If an argument has the wrong type.
+
+    Example:
+        >>> import numpy as np
+        >>> from esrnn import esn
+        >>> data = np.sin(np.arange(400) / 5).reshape(1, -1, 1)
+        >>> esn.ESNLayer(20, 1, seed=0)(data).shape
+        (1, 400, 20)
     """
 
     reservoir_size: int
@@ -193,6 +218,7 @@ class ESNLayer:
         return _arguments.array("state", state, ("batch", "units"), None, self.reservoir_size).copy()
 
     def set_state(self, state: Any) -> None:
+        """Stores a copy of `state`, which is (batch, units)."""
         self._state = self._checked_state(state)
 
     def reset_state(self, batch_size: int | None = None) -> None:

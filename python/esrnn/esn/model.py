@@ -21,7 +21,25 @@ _KIND = _storage.Kind("esn", 1)
 class ESNModel:
     """Layers, each fed by the one before, and a readout of `[f, d, h1, ..., hK]`.
 
-    `concat_input=False` leaves `f` and `d` out of that vector, and `square_even=True` squares every other unit in it.
+    Args:
+        reservoirs: A layer, or several.
+        readout: Without one, the model returns its features.
+        concat_input: Whether that vector starts with the feedback `f` and the driver `d`.
+        square_even: Whether every other unit in it is squared.
+
+    Raises:
+        ValueError: If a size, shape or setting is out of range.
+        TypeError: If an argument has the wrong type.
+        RuntimeError: If outputs are asked of a readout that is not fitted.
+
+    Example:
+        >>> import numpy as np
+        >>> from esrnn import esn
+        >>> data = np.sin(np.arange(400) / 5).reshape(1, -1, 1)
+        >>> model = esn.classic_esn(50, 1, 1, seed=0)
+        >>> esn.ESNTrainer(model).fit(data[:, :50], data[:, 50:-1], data[:, 51:])
+        >>> model.forecast(data, horizon=30).shape
+        (1, 30, 1)
     """
 
     def __init__(
@@ -88,7 +106,7 @@ class ESNModel:
         return self._consume(inputs, True, False)
 
     def warmup(self, *inputs: Any, return_outputs: bool = False, reset: bool = True) -> Array | None:
-        """Drives the state with true values."""
+        """Drives the state with true `inputs`, from zeros if `reset`. With `return_outputs`, returns the outputs."""
         outputs = self._consume(inputs, bool(return_outputs), reset)
         return outputs if return_outputs else None
 
@@ -120,6 +138,13 @@ class ESNModel:
 
         Prediction i estimates `f[T + 1 + i]`; prediction 0 is the warmup's last output. The forecast driver starts
         at `d[T + 1]`, and has `horizon - 1` rows, or `horizon` with the last unused.
+
+        Args:
+            warmup_inputs: The true feedback, and any driver.
+            forecast_inputs: The driver ahead.
+            horizon: Samples to forecast.
+            return_warmup: Whether the outputs of the warmup come first.
+            reset: Whether the state starts from zeros.
         """
         horizon, stack, readout = integer("horizon", horizon), self._stack, self._needed_readout("forecast")
         if readout.out_features != (size := self.reservoirs[0].feedback_size):
@@ -139,6 +164,7 @@ class ESNModel:
         return outputs
 
     def reset_reservoirs(self) -> None:
+        """Clears every layer's state."""
         for layer in self.reservoirs:
             layer.reset_state()
 
@@ -150,6 +176,7 @@ class ESNModel:
         return {name: state for name, layer in self._named().items() if (state := layer.state) is not None}
 
     def set_reservoir_states(self, states: Mapping[str, Any], strict: bool = True) -> None:
+        """Takes `states` as `get_reservoir_states` gives them. If `strict`, a missing or odd key is a `KeyError`."""
         layers = self._named()
         if strict and set(states) != set(layers):
             raise KeyError(f"states must have exactly the keys {list(layers)}, got {list(states)}")
@@ -158,7 +185,7 @@ class ESNModel:
             layer._state = state
 
     def save(self, path: _storage.PathLike, include_states: bool = False) -> None:
-        """Writes one file, atomically, that `esrnn.esn.load` reads."""
+        """Writes one file at `path`, atomically, that `esrnn.esn.load` reads; with `include_states`, the states too."""
         description: dict[str, Any] = {"concat_input": self.concat_input, "square_even": self.square_even}
         description["layers"] = len(self.reservoirs)
         arrays: _storage.Arrays = {}
@@ -174,7 +201,21 @@ class ESNModel:
 
 
 def load(path: _storage.PathLike) -> ESNModel:
-    """Reads a saved model, whose outputs have the same bits. No code in the file is run."""
+    """Reads a saved model, whose outputs have the same bits. No code in the file is run.
+
+    Args:
+        path: A file that `ESNModel.save` wrote.
+
+    Raises:
+        ValueError: If it is damaged, or of a later format.
+        OSError: If it cannot be read.
+
+    Example:
+        >>> from esrnn import esn
+        >>> esn.headless_esn(20, 1).save("model.esrnn")
+        >>> esn.load("model.esrnn").reservoirs[0].reservoir_size
+        20
+    """
 
     def build(description: Any, arrays: _storage.Arrays, _version: int) -> ESNModel:
         def part(cls: Any, name: str) -> Any:
@@ -193,7 +234,24 @@ def load(path: _storage.PathLike) -> ESNModel:
 
 
 class ESNTrainer:
-    """Fits a model's readout in one pass."""
+    """Fits a model's readout in one pass.
+
+    Args:
+        model: An `ESNModel` with a readout.
+
+    Raises:
+        ValueError: If a size, shape or setting is out of range.
+        TypeError: If an argument has the wrong type.
+
+    Example:
+        >>> import numpy as np
+        >>> from esrnn import esn
+        >>> data = np.sin(np.arange(400) / 5).reshape(1, -1, 1)
+        >>> model = esn.classic_esn(50, 1, 1, seed=0)
+        >>> esn.ESNTrainer(model).fit(data[:, :50], data[:, 50:-1], data[:, 51:])
+        >>> model.readout.is_fitted
+        True
+    """
 
     def __init__(self, model: ESNModel) -> None:
         if not isinstance(model, ESNModel):
@@ -201,7 +259,7 @@ class ESNTrainer:
         self.model = model
 
     def fit(self, warmup_inputs: Any, train_inputs: Any, targets: Any) -> None:
-        """Resets, warms up, then regresses feature row t on `targets` row t, with no further shift."""
+        """Resets, runs `warmup_inputs`, then regresses the features of `train_inputs` on `targets`, with no shift."""
         stack, readout = self.model._stack, self.model._needed_readout("fit")
         train = stack.check("train_inputs", _arguments.inputs("train_inputs", train_inputs))
         batch, steps = train[0].shape[:2]

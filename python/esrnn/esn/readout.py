@@ -15,6 +15,23 @@ class RidgeReadout:
     """`weight @ x + bias`, fitted by ridge regression. The bias is not penalised.
 
     `alpha="auto"` takes the penalty, from 1e-8 to 100, with the least error on the last fifth of every sequence.
+
+    Args:
+        in_features: The width of what it reads.
+        out_features: That of its outputs.
+        alpha: The penalty, or "auto".
+        bias: Whether there is a constant.
+        name: Its key among targets.
+
+    Raises:
+        ValueError: If a size, shape or setting is out of range.
+        TypeError: If an argument has the wrong type.
+        RuntimeError: If it is called before it is fitted.
+
+    Example:
+        >>> from esrnn import esn
+        >>> esn.RidgeReadout(1, 1, alpha=0).fit([[0], [1], [2]], [[1], [3], [5]]).weight.round(6)
+        array([[2.]])
     """
 
     def __init__(

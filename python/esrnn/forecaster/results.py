@@ -12,7 +12,19 @@ from esrnn._record import Record
 
 
 class Forecasts(Record):
-    """The forecasts of arrays: h values for one series, or series × h. A refused series is NaN."""
+    """The forecasts of arrays: h values for one series, or series × h. A refused series is NaN.
+
+    Attributes:
+        mean: The point forecast.
+        lower, upper: For each level, the ends of its interval.
+        quantiles: For each probability, its quantile.
+        status: 300 for a series that was forecast.
+
+    Example:
+        >>> import esrnn
+        >>> list(esrnn.forecast([3, 5, 4, 6, 5, 7], 2, level=[80]).upper)
+        [80]
+    """
 
     __slots__ = ()
     mean: Floats

@@ -13,6 +13,14 @@ from esrnn.online import _arguments
 
 @runtime_checkable
 class ForecasterProtocol(Protocol):
+    """Any object with these three members can be the forecaster of a `ResidualDetector`.
+
+    Example:
+        >>> from esrnn.online import ForecasterProtocol, SeasonalNaive
+        >>> isinstance(SeasonalNaive(), ForecasterProtocol)
+        True
+    """
+
     @property
     def horizon(self) -> int: ...
 
@@ -23,6 +31,14 @@ class ForecasterProtocol(Protocol):
 
 @runtime_checkable
 class RegressorProtocol(Protocol):
+    """Any object with these two members can be the regressor of a `ResidualDetector`.
+
+    Example:
+        >>> from esrnn.online import RegressorProtocol, RLSRegressor
+        >>> isinstance(RLSRegressor(), RegressorProtocol)
+        True
+    """
+
     def learn_one(self, x: dict[str, float], y: float) -> None: ...
 
     def predict_one(self, x: dict[str, float]) -> Forecast | None: ...
@@ -50,7 +66,20 @@ def restored_on_failure(model: Any) -> Iterator[None]:
 
 
 class BaseForecaster(ABC):
-    """Forecasts leads 1 to `horizon` of one stream. Each learned value is one time step."""
+    """Forecasts leads 1 to `horizon` of one stream. Each learned value is one time step.
+
+    Args:
+        horizon: The steps that are forecast.
+
+    Raises:
+        ValueError: If `horizon` is no positive integer.
+        TypeError: If a subclass leaves a member abstract.
+
+    Example:
+        >>> from esrnn.online import BaseForecaster
+        >>> sorted(BaseForecaster.__abstractmethods__)
+        ['forecast_one', 'is_ready', 'learn_one', 'reset']
+    """
 
     def __init__(self, horizon: int) -> None:
         self.horizon = _checks.count("horizon", horizon)
@@ -84,7 +113,16 @@ class BaseForecaster(ABC):
 
 
 class BaseRegressor(ABC):
-    """Predicts a target from the covariates of the same event, at lead 0."""
+    """Predicts a target from the covariates of the same event, at lead 0.
+
+    Raises:
+        TypeError: If a subclass leaves a member abstract.
+
+    Example:
+        >>> from esrnn.online import BaseRegressor
+        >>> sorted(BaseRegressor.__abstractmethods__)
+        ['is_ready', 'learn_one', 'predict_one', 'reset']
+    """
 
     @property
     @abstractmethod

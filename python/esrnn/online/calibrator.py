@@ -25,6 +25,20 @@ class ScoreCalibrator:
 
     "split" takes their quantile. "aci" also moves the quantile's level, at the rate `gamma`, as alerts
     come too often or too seldom. Use one calibrator for each lead.
+
+    Args:
+        method: "split" or "aci".
+        alpha: The share of scores that should exceed the threshold.
+        window: The scores that are held.
+        **params: For "aci", `gamma`.
+
+    Raises:
+        ValueError: If an argument is out of range, or the window is too short for `alpha`.
+
+    Example:
+        >>> from esrnn.online import ScoreCalibrator
+        >>> ScoreCalibrator("split", alpha=0.25, window=5).update_many([3, 1, 4, 2, 6]).tolist()
+        [inf, inf, inf, 4.0, 4.0]
     """
 
     def __init__(self, method: Literal["split", "aci"], *, alpha: float, window: int = 100, **params: float) -> None:

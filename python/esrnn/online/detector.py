@@ -20,8 +20,19 @@ class ResidualDetector:
 
     Args:
         model: Any forecaster or regressor. From here on, feed it only through the detector.
+        target: The key of the value in each event.
         lead: How many steps ahead a forecaster's expectation is made; 1 by default.
         score: The miss itself ("absolute"), or the miss over the model's spread ("scaled").
+
+    Raises:
+        ValueError: If an argument is out of range, or an event lacks a finite target.
+        TypeError: If the model fits neither protocol.
+
+    Example:
+        >>> from esrnn.online import ResidualDetector, SeasonalNaive
+        >>> detector = ResidualDetector(SeasonalNaive(), "load", score="absolute")
+        >>> detector.score_many({"load": [3, 5, 4, 20]}).tolist()
+        [0.0, 0.0, 1.0, 16.0]
     """
 
     def __init__(
@@ -71,6 +82,7 @@ class ResidualDetector:
         return nonconformity(forecast, self.lead, y, self.score), point, y - point
 
     def score_one(self, x: Mapping[str, float]) -> float:
+        """The score of the event `x`; 0.0 until there is a forecast."""
         return self.explain_one(x)[0]
 
     def learn_one(self, x: Mapping[str, float]) -> None:

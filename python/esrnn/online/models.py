@@ -69,7 +69,25 @@ class _Seasonal(_core.SeasonalModel, _Native, BaseForecaster):
 
 
 class SeasonalNaive(_Seasonal):
-    """Repeats the last season. It is ready after two seasons."""
+    """Repeats the last season. It is ready after two seasons.
+
+    Args:
+        season_length: The steps of a cycle.
+        horizon: The steps that are forecast.
+        residual_alpha: The weight of the latest miss in the spread.
+        min_scale: The least spread.
+
+    Raises:
+        ValueError: If an argument is out of range, or a value is no finite number.
+        OverflowError: If a value would make the state infinite. A call that raises changes nothing.
+
+    Example:
+        >>> from esrnn.online import SeasonalNaive
+        >>> model = SeasonalNaive(2, horizon=3)
+        >>> model.learn_many([10, 20, 12, 17])
+        >>> model.forecast_one().mean
+        (12.0, 17.0, 12.0)
+    """
 
     def __init__(
         self, season_length: int = 1, *, horizon: int = 1, residual_alpha: float = 0.05, min_scale: float = 1e-6
@@ -79,7 +97,29 @@ class SeasonalNaive(_Seasonal):
 
 
 class HoltWinters(_Seasonal):
-    """An additive level, trend and season. It is ready after two seasons."""
+    """An additive level, trend and season. It is ready after two seasons.
+
+    Args:
+        season_length: The steps of a cycle.
+        horizon: The steps that are forecast.
+        alpha: The weight of a miss in the level.
+        beta: That in the trend, as a share of `alpha`. The default is lowered where it would be unstable; a given one
+            that is unstable raises a `RuntimeWarning`.
+        gamma: That in the season; at most 1 - `alpha`.
+        residual_alpha: The weight of the latest miss in the spread.
+        min_scale: The least spread.
+
+    Raises:
+        ValueError: If an argument is out of range, or a value is no finite number.
+        OverflowError: If a value would make the state infinite. A call that raises changes nothing.
+
+    Example:
+        >>> from esrnn.online import HoltWinters
+        >>> model = HoltWinters(2)
+        >>> model.learn_many([10, 20, 10, 20])
+        >>> model.forecast_one().mean
+        (10.0,)
+    """
 
     def __init__(
         self,
@@ -116,7 +156,26 @@ class HoltWinters(_Seasonal):
 
 
 class RLSRegressor(_core.Regressor, _Native, BaseRegressor):
-    """Recursive least squares with forgetting, whose covariance cannot wind up."""
+    """Recursive least squares with forgetting, whose covariance cannot wind up.
+
+    Args:
+        forgetting: What is left of an event's weight after each further one.
+        delta: The prior variance of the coefficients.
+        fit_intercept: Whether there is a constant.
+        residual_alpha: The weight of the latest miss in the spread.
+        min_scale: The least spread.
+
+    Raises:
+        ValueError: If an argument is out of range, or a value is no finite number.
+        OverflowError: If a value would make the state infinite. A call that raises changes nothing.
+
+    Example:
+        >>> from esrnn.online import RLSRegressor
+        >>> model = RLSRegressor()
+        >>> model.learn_many({"price": [1, 2, 3, 4]}, [8, 6, 4, 2])
+        >>> round(model.coefficients["price"], 1)
+        -2.0
+    """
 
     def __init__(
         self,

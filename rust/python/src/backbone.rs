@@ -10,12 +10,34 @@ use crate::call::Call;
 use crate::convert::{Integer, Ragged, Rows, Sequence, sequence_result};
 
 /// The name of a status code, or "unknown".
+///
+/// Args:
+///     status: A code, such as a result has.
+///
+/// Raises:
+///     TypeError: If it is no integer.
+///
+/// Example:
+///     >>> from esrnn.forecasting.contract import fc_status_name
+///     >>> fc_status_name(301)
+///     'empty_series'
 #[pyfunction]
 fn fc_status_name(status: Integer) -> &'static str {
     status_name(status.0)
 }
 
 /// "holt", "damped", "theta", or "unknown_method".
+///
+/// Args:
+///     method_id: A driver's id.
+///
+/// Raises:
+///     TypeError: If it is no integer.
+///
+/// Example:
+///     >>> from esrnn.global_residual import esrnn_method_name
+///     >>> esrnn_method_name(1)
+///     'damped'
 #[pyfunction]
 fn esrnn_method_name(method_id: Integer) -> &'static str {
     Method::from_id(method_id.0).map_or(status_name(Status::Method as i64), Method::name)

@@ -201,6 +201,18 @@ fn check_offsets(offsets: &[usize], values: usize) -> PyResult<()> {
 /// Many series in one array: series `i` is `values[offsets[i]:offsets[i + 1]]`.
 ///
 /// The offsets are copied and checked. Contiguous float64 values are read in place.
+///
+/// Args:
+///     values: Every series, end to end.
+///     offsets: Where each starts, then the number of values.
+///
+/// Raises:
+///     ValueError: If the offsets fall, or do not span the values.
+///
+/// Example:
+///     >>> from esrnn.batch import Ragged
+///     >>> len(Ragged([1.0, 2.0, 3.0], [0, 1, 3]))
+///     2
 #[pyclass(frozen, module = "esrnn.batch")]
 pub struct Ragged {
     #[pyo3(get)]

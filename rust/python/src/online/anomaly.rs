@@ -10,6 +10,11 @@ use crate::call::{Call, OrRaise};
 use crate::convert::Rows;
 
 /// What a detector makes of one event. Its numbers are NaN until it has seen enough.
+///
+/// Example:
+///     >>> from esrnn.online import AnomalyDetector
+///     >>> AnomalyDetector().detect_one(1.0).anomaly
+///     False
 #[pyclass(frozen, get_all, module = "esrnn.online")]
 pub struct Detection {
     /// How far the event lies beyond what is usual: 0 at its edge, and below 0 within it.

@@ -12,6 +12,22 @@ type Any<'py> = Bound<'py, PyAny>;
 type Tuple<'py> = PyResult<Bound<'py, PyTuple>>;
 
 /// Point forecasts for some leads, with optional spreads and quantiles. Immutable and hashable.
+///
+/// Args:
+///     origin: The number of values seen when it was issued.
+///     leads: Rising steps ahead; 0 is the event itself.
+///     mean: A point for each lead.
+///     scale: A spread for each lead, or `None`.
+///     levels: Rising probabilities.
+///     quantiles: For each lead, a value for each level.
+///
+/// Raises:
+///     ValueError: If a field is no tuple of finite numbers, or the lengths disagree.
+///
+/// Example:
+///     >>> from esrnn.online import Forecast
+///     >>> Forecast(7, (1, 3), (50, 54)).point(3)
+///     54.0
 #[pyclass(frozen, module = "esrnn.online")]
 pub struct Forecast(pub online::Forecast);
 
@@ -177,6 +193,22 @@ fn parse_score(score: &Given, alpha: Option<&Any>) -> PyResult<Score> {
 }
 
 /// How far `y` is from the forecast at `lead`: "absolute", "scaled" by the spread, or "cqr".
+///
+/// Args:
+///     forecast: A `Forecast`.
+///     lead: One of its leads.
+///     y: The value that came.
+///     score: "absolute", "scaled" or "cqr".
+///     alpha: For "cqr", the share that lies outside its two quantiles.
+///
+/// Raises:
+///     ValueError: If an argument is out of range, or the forecast lacks what the score needs.
+///     KeyError: If the forecast lacks the lead.
+///
+/// Example:
+///     >>> from esrnn.online import Forecast, nonconformity
+///     >>> nonconformity(Forecast(7, (1,), (50,), (2,)), 1, 44, "scaled")
+///     3.0
 #[pyfunction]
 #[pyo3(signature = (forecast, lead, y, score=Given(None), *, alpha=None))]
 #[pyo3(text_signature = "(forecast, lead, y, score='absolute', *, alpha=None)")]
@@ -193,6 +225,22 @@ pub fn nonconformity(
 }
 
 /// The range of values whose `nonconformity` is at most `threshold`.
+///
+/// Args:
+///     forecast: A `Forecast`.
+///     lead: One of its leads.
+///     threshold: The greatest score inside the range.
+///     score: "absolute", "scaled" or "cqr".
+///     alpha: For "cqr", the share that lies outside its two quantiles.
+///
+/// Raises:
+///     ValueError: If an argument is out of range, or the forecast lacks what the score needs.
+///     KeyError: If the forecast lacks the lead.
+///
+/// Example:
+///     >>> from esrnn.online import Forecast, interval
+///     >>> interval(Forecast(7, (1,), (50,), (2,)), 1, 1.5, "scaled")
+///     (47.0, 53.0)
 #[pyfunction]
 #[pyo3(signature = (forecast, lead, threshold, score=Given(None), *, alpha=None))]
 #[pyo3(text_signature = "(forecast, lead, threshold, score='absolute', *, alpha=None)")]

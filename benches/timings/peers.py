@@ -3,6 +3,7 @@
 import functools
 import logging
 
+import datasets
 import esrnn
 import holidays
 import numpy as np
@@ -13,16 +14,17 @@ from tables import against, duration, seconds, table
 from timings.inputs import daily, monthly, one_core
 
 LEVELS = [80, 95]
+FIELD_TREES = {"n_estimators": 400, "learning_rate": 0.05, "objective": "huber"}
 DAYS, DAYS_AHEAD = 3 * 365, 28
 
 
-def statistical(model, season, series, h, sample):
+def statistical(model, season, series, h, sample, repeats=2):
     """Scaled up from a sample of the series."""
     work = functools.partial(model(season_length=season).forecast, h=h, level=LEVELS)
-    return seconds(lambda: [work(y) for y in series[:sample]], 2) * len(series) / len(series[:sample])
+    return seconds(lambda: [work(y) for y in series[:sample]], repeats) * len(series) / len(series[:sample])
 
 
-def lightgbm(frame):
+def lightgbm(frame, **trees):
     """With lags, the calendar, holidays and conformal intervals."""
     from lightgbm import LGBMRegressor
     from mlforecast import MLForecast
@@ -35,7 +37,7 @@ def lightgbm(frame):
         return dates.isin(days_off)
 
     model = MLForecast(
-        LGBMRegressor(n_jobs=1, verbose=-1),
+        LGBMRegressor(n_jobs=1, verbose=-1, **trees),
         "D",
         lags=[1, 2, 7, 14, 28, 364],
         lag_transforms={1: [RollingMean(7), RollingMean(28)]},
@@ -56,7 +58,7 @@ def prophet(frame):
     return seconds(work)
 
 
-def cases():
+def cases(m4):
     """The work, our call, the peer's name and its time."""
     forecast = functools.partial(esrnn.forecast, level=LEVELS, n_jobs=1)
     for count, corrector in [(500, "pretrained"), (5000, "pretrained"), (100_000, "auto")]:
@@ -68,6 +70,17 @@ def cases():
             "DynamicOptimizedTheta",
             statistical(DynamicOptimizedTheta, 12, y, 12, 500),
         )
+    sets = datasets.load(m4).values()
+    theirs = sum(
+        statistical(AutoETS, data.period, data.train[::12], data.h, None, 1) * len(data.train) / len(data.train[::12])
+        for data in sets
+    )
+    yield (
+        f"auto: the {len(sets)} competition sets",
+        lambda: [forecast(data.train, data.h, season_length=data.period) for data in sets],
+        "AutoETS",
+        theirs,
+    )
     for count in (100, 1000):
         frame = daily(count, DAYS)
         own, name = (
@@ -75,7 +88,8 @@ def cases():
             f"pretrained: {count:,} daily series",
         )
         yield name, own, "AutoETS", statistical(AutoETS, 7, frame.y.to_numpy().reshape(count, -1), DAYS_AHEAD, 8)
-        yield name, own, "mlforecast's LightGBM", lightgbm(frame)
+        yield name, own, "LightGBM, as in the field suite", lightgbm(frame, **FIELD_TREES)
+        yield name, own, "LightGBM's defaults", lightgbm(frame)
     frame = daily(1, DAYS)
     theirs = prophet(frame)
     for corrector in ("auto", "pretrained"):
@@ -88,12 +102,12 @@ def cases():
 
 
 def timed(name, work, peer, theirs):
-    times = []
-    for instructions in ("avx2", _core.instruction_sets()[-1]):
-        if instructions in _core.instruction_sets():
-            _core.use_instruction_set(instructions)
-        times.append(seconds(work, 1 if theirs > 60 else 5))
-    return name, peer, *against(times[1], theirs), f"{theirs / times[0]:.1f}×"
+    """With the machine's widest instructions, and with AVX2 if those are wider."""
+    sets, times = _core.instruction_sets(), []
+    for instructions in sets[-2:] if sets[-1] == "avx512" else sets[-1:]:
+        _core.use_instruction_set(instructions)
+        times.append(seconds(work, 1 if theirs > 200 else 5))
+    return name, peer, *against(times[-1], theirs), f"{theirs / times[0]:.1f}×"
 
 
 def updates():
@@ -109,13 +123,13 @@ def updates():
         )
 
 
-def run(_):
+def run(args):
     with one_core():
         headings = ["work", "peer", "esrnn", "peer's time", "ratio", "with AVX2"]
         table(
             "Monthly series have 100 values; daily ones three years, and holidays",
             headings,
-            (timed(*case) for case in cases()),
+            (timed(*case) for case in cases(args.m4)),
         )
         table(
             "Updating a history of 10 million rows",

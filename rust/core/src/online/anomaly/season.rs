@@ -17,6 +17,8 @@ const CLEAR_GAIN: f64 = 0.15;
 const CUSTOMARY: [usize; 13] = [96, 144, 168, 240, 288, 336, 365, 480, 672, 720, 1008, 1440, 2016];
 /// Periods within this share of each other are one season, measured differently.
 const NEIGHBOURS: f64 = 0.03;
+/// By chance alone, the highest of a hundred neighbours rarely leads the true period by more deviations than this.
+const CHANCE_LEAD: f64 = 4.6;
 /// The share of the values at each end that is drawn in, so that a few spikes do not decide.
 const WILD_SHARE: f64 = 0.002;
 
@@ -109,10 +111,10 @@ pub fn review(values: &[Option<f64>], current: usize) -> usize {
         (1..=multiples).map(|cycles| correlations[cycles * period]).sum::<f64>() / multiples as f64
     };
     let highest = neighbours.clone().max_by(|&a, &b| height(a).total_cmp(&height(b))).unwrap_or(shortest);
-    let is_as_high = |period: &usize| {
-        neighbours.contains(period)
-            && height(*period) >= height(highest) - 2.0 * chance * (1.0 - height(highest)).max(0.0)
-    };
+    let overlap = 1.0 - ((multiples + 1) * shortest) as f64 / (2 * values.len()) as f64;
+    let doubt = CHANCE_LEAD * chance * (1.0 - height(highest)).max(0.0) / (multiples as f64 * overlap).sqrt();
+    let is_as_high =
+        |period: &usize| neighbours.contains(period) && height(*period) >= height(highest) - doubt;
     let serves = !neighbours.contains(&current) && current < 2 * shortest && is_good(current);
     if serves { current } else { CUSTOMARY.into_iter().chain([current]).find(is_as_high).unwrap_or(highest) }
 }

@@ -6,6 +6,9 @@ use super::reservoir::{Activation, Reservoir};
 use crate::simd::math::{Vector, load, sigmoid, splat, store, tanh};
 use crate::simd::{Aligned, Real, dispatch};
 
+/// The narrowest instruction set takes this many vectors for a cache line.
+const MAX_VECTORS: usize = 4;
+
 /// A reservoir in the working precision, laid out for vectors.
 ///
 /// Units go in groups of one cache line. A group's recurrent weights are stored entry by entry
@@ -109,32 +112,43 @@ impl<T: Real> Weights<T> {
             // Hidden from the optimiser, which would turn constant masks back into shuffles.
             only[lane] = SimdMask::from_bitmask(simd, std::hint::black_box(1 << lane));
         }
-        for unit in (0..padded).step_by(lanes) {
-            let mut sum = load(simd, dense, unit);
+        // The vectors of a line are summed side by side, which hides the latency of each chain.
+        let (vectors, zero) = (T::LINE / lanes, splat::<S, T>(simd, 0.0));
+        for (group, (next, ends)) in next.chunks_exact_mut(T::LINE).zip(self.starts.windows(2)).enumerate() {
+            let mut sums = [zero; MAX_VECTORS];
+            let biases = &dense[group * T::LINE..][..T::LINE];
+            for at in 0..vectors {
+                sums[at] = load(simd, biases, at * lanes);
+            }
             for (input, &value) in feedback.iter().chain(driver).enumerate() {
-                sum = load(simd, dense, (input + 1) * padded + unit).mul_add(value, sum);
-            }
-            let entries = self.starts[unit / T::LINE]..self.starts[unit / T::LINE + 1];
-            for (columns, weights) in self.columns[entries.clone()]
-                .chunks_exact(T::LINE)
-                .zip(recurrent[entries].chunks_exact(T::LINE))
-            {
-                let columns = &columns[unit % T::LINE..][..lanes];
-                let mut heard = Vector::<S, T>::splat(simd, now[columns[0] as usize & mask]);
-                for lane in 1..lanes {
-                    let value = now[columns[lane] as usize & mask];
-                    // With AVX-512 a masked broadcast from memory is one instruction, and quicker than a gather.
-                    if lanes == T::LINE {
-                        heard = only[lane].select(Vector::<S, T>::splat(simd, value), heard);
-                    } else {
-                        heard[lane] = value;
-                    }
+                let weights = &dense[(input + 1) * padded + group * T::LINE..][..T::LINE];
+                for at in 0..vectors {
+                    sums[at] = load(simd, weights, at * lanes).mul_add(value, sums[at]);
                 }
-                sum = load(simd, weights, unit % T::LINE).mul_add(heard, sum);
             }
-            store(sum, next, unit);
+            for (columns, weights) in self.columns[ends[0]..ends[1]]
+                .chunks_exact(T::LINE)
+                .zip(recurrent[ends[0]..ends[1]].chunks_exact(T::LINE))
+            {
+                for at in 0..vectors {
+                    let columns = &columns[at * lanes..][..lanes];
+                    let mut heard = Vector::<S, T>::splat(simd, now[columns[0] as usize & mask]);
+                    for lane in 1..lanes {
+                        let value = now[columns[lane] as usize & mask];
+                        // With AVX-512 a masked broadcast from memory is one instruction, and quicker than a gather.
+                        if lanes == T::LINE {
+                            heard = only[lane].select(Vector::<S, T>::splat(simd, value), heard);
+                        } else {
+                            heard[lane] = value;
+                        }
+                    }
+                    sums[at] = load(simd, weights, at * lanes).mul_add(heard, sums[at]);
+                }
+            }
+            for at in 0..vectors {
+                store(sums[at], next, at * lanes);
+            }
         }
-        let zero = splat::<S, T>(simd, 0.0);
         for unit in (0..padded).step_by(lanes) {
             let sum = load(simd, next, unit);
             let mut value = match self.activation {

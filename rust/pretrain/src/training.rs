@@ -25,9 +25,8 @@ pub struct Plan {
     /// In each round: the tasks that generate, and the updates.
     pub tasks: usize,
     pub updates: usize,
-    /// The examples of one update, and of one thread's share of it.
+    /// The examples of one update.
     pub batch: usize,
-    pub shard: usize,
     /// How many examples are kept. Making one costs several times as much as learning from it, so each is reused.
     pub kept: usize,
     pub rate: f32,
@@ -45,7 +44,6 @@ impl Plan {
             tasks: 16,
             updates: 60,
             batch: 256,
-            shard: 128,
             kept: 300_000,
             rate: 1.5e-3,
             weight_decay: 0.05,
@@ -79,7 +77,7 @@ pub fn train(plan: &Plan, workers: &Workers, mut report: impl FnMut(usize, f64))
         for update in 0..plan.updates {
             let batch: Vec<&Example> = (0..plan.batch).map(|_| &kept[rng.below(kept.len())]).collect();
             let progress = (round * plan.updates + update) as f32 / (plan.rounds * plan.updates) as f32;
-            loss += descent.step(&batch, plan.shard, plan.rate(progress), workers)? / plan.updates as f64;
+            loss += descent.step(&batch, plan.rate(progress), workers)? / plan.updates as f64;
         }
         report(round, loss);
     }
@@ -99,7 +97,6 @@ mod tests {
             tasks: 2,
             updates: 40,
             batch: 32,
-            shard: 16,
             ..Plan::new(3, 7)
         };
         let [one, two] = [1, 2].map(|threads| {

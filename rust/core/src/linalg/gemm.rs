@@ -34,19 +34,31 @@ impl<'a, T> Strided<'a, T> {
 /// `c = a·b`. `b` and `c` are row-major, each with its row stride, and `width` columns wide, which
 /// must be whole [lines](Real::LINE).
 pub fn multiply<T: Real>(a: Strided<T>, b: (&[T], usize), c: (&mut [T], usize), width: usize) {
-    Product { a, b, c, add: false }.run(width);
+    Product { a, b, c, mode: Mode::Replace }.run(width);
 }
 
 /// `c += a·b`, laid out as for [`multiply`].
 pub fn multiply_add<T: Real>(a: Strided<T>, b: (&[T], usize), c: (&mut [T], usize), width: usize) {
-    Product { a, b, c, add: true }.run(width);
+    Product { a, b, c, mode: Mode::Add }.run(width);
+}
+
+/// [`multiply_add`] with each chain going on from `c`, so that the bits do not depend on how a long product is cut.
+pub fn multiply_further<T: Real>(a: Strided<T>, b: (&[T], usize), c: (&mut [T], usize), width: usize) {
+    Product { a, b, c, mode: Mode::Continue }.run(width);
+}
+
+#[derive(PartialEq)]
+enum Mode {
+    Replace,
+    Add,
+    Continue,
 }
 
 struct Product<'a, T> {
     a: Strided<'a, T>,
     b: (&'a [T], usize),
     c: (&'a mut [T], usize),
-    add: bool,
+    mode: Mode,
 }
 
 impl<T: Real> Product<'_, T> {
@@ -114,6 +126,13 @@ impl<T: Real> Product<'_, T> {
         let (a, (b, b_stride), c_stride) = (self.a, self.b, self.c.1);
         let zero = splat::<S, T>(simd, 0.0);
         let mut sums = [[zero; VECTORS]; ROWS];
+        if self.mode == Mode::Continue {
+            for r in 0..ROWS {
+                for v in 0..VECTORS {
+                    sums[r][v] = load(simd, self.c.0, (row + r) * c_stride + column + v * lanes);
+                }
+            }
+        }
         for k in 0..a.columns {
             // SAFETY: `run` checked the last row of `b` up to `width`, and this tile ends within `width`.
             let b_row =
@@ -134,7 +153,7 @@ impl<T: Real> Product<'_, T> {
         for r in 0..ROWS {
             let out = &mut self.c.0[(row + r) * c_stride + column..][..VECTORS * lanes];
             for v in 0..VECTORS {
-                let before = if self.add { load(simd, out, v * lanes) } else { zero };
+                let before = if self.mode == Mode::Add { load(simd, out, v * lanes) } else { zero };
                 store(before + sums[r][v], out, v * lanes);
             }
         }

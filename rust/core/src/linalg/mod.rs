@@ -7,5 +7,5 @@ mod ridge;
 
 pub(crate) use cholesky::{Cholesky, Upper};
 pub use dots::{add_dots, lagged_products};
-pub use gemm::{Strided, multiply, multiply_add};
+pub use gemm::{Strided, multiply, multiply_add, multiply_further};
 pub use ridge::{Linear, Moments, Ridge};

@@ -24,6 +24,11 @@ impl AdamW {
 
     /// Moves `parameters` against the gradient, and `average`, which is steadier, toward them.
     pub fn step(&mut self, parameters: &mut [f32], average: &mut [f32], gradient: &[f32], rate: f32) {
+        self.begin(parameters, average, rate).take(gradient);
+    }
+
+    /// A step that is yet to be taken, whole or in parts.
+    pub fn begin<'a>(&'a mut self, parameters: &'a mut [f32], average: &'a mut [f32], rate: f32) -> Step<'a> {
         self.steps += 1;
         let rate = rate * (self.steps as f32 / WARM_UP).min(1.0);
         let stride =
@@ -31,6 +36,30 @@ impl AdamW {
         let kept = 1.0 - rate * self.weight_decay;
         let recency = (AVERAGED_PART / self.steps as f32).min(1.0);
         let [means, squares] = &mut self.moments;
+        Step { values: [parameters, average, means, squares], stride, kept, recency }
+    }
+}
+
+/// One step for some parameters.
+pub struct Step<'a> {
+    /// The parameters, their average and the two moments.
+    values: [&'a mut [f32]; 4],
+    stride: f32,
+    kept: f32,
+    recency: f32,
+}
+
+impl Step<'_> {
+    /// Takes away the part for the first `count` parameters.
+    pub fn split_off(&mut self, count: usize) -> Self {
+        Self {
+            values: self.values.each_mut().map(|values| values.split_off_mut(..count).unwrap_or_default()),
+            ..*self
+        }
+    }
+
+    pub fn take(self, gradient: &[f32]) {
+        let Self { values: [parameters, average, means, squares], stride, kept, recency } = self;
         let moments = means.iter_mut().zip(squares.iter_mut());
         dispatch!(_simd => for (((weight, average), (mean, square)), slope) in parameters.iter_mut().zip(average).zip(moments).zip(gradient) {
             // The tiny terms keep idle moments from decaying into subnormal numbers, which are slow.

@@ -3,13 +3,26 @@
 
 use serde::{Deserialize, Serialize};
 
+use std::ops::Range;
+
 use super::dense::{BATCH, Dense, Transposed, silu};
+use crate::linalg::{Strided, multiply_further};
 use crate::random::Rng;
 use crate::simd::{Aligned, Real, dispatch};
 
 /// Far above any shape that is trained, and low enough that a damaged one cannot ask for much memory.
 const MAX_WIDTH: usize = 2048;
 const MAX_LAYERS: usize = 8;
+/// The inputs in a [`Block`]: whole tiles of the product, and few enough to stay in the cache.
+const BLOCK_INPUTS: usize = 48;
+
+/// Some inputs' weights in one layer, or its biases.
+pub struct Block {
+    layer: usize,
+    inputs: Option<Range<usize>>,
+    /// The number of parameters.
+    pub size: usize,
+}
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct ConditionedShape {
@@ -53,6 +66,19 @@ impl ConditionedShape {
         is_valid.then(|| self.layers().last().map_or(0, |layer| layer.end()))
     }
 
+    /// All parameters, in order.
+    pub fn blocks(&self) -> Vec<Block> {
+        let mut blocks = Vec::new();
+        for (layer, Dense { inputs, outputs, .. }) in self.layers().into_iter().enumerate() {
+            for first in (0..inputs).step_by(BLOCK_INPUTS) {
+                let own = first..inputs.min(first + BLOCK_INPUTS);
+                blocks.push(Block { layer, size: own.len() * outputs, inputs: Some(own) });
+            }
+            blocks.push(Block { layer, inputs: None, size: outputs });
+        }
+        blocks
+    }
+
     pub fn transpose(&self, parameters: &[f32], transposed: &mut Transposed) {
         let inputs = |index: usize, layer: Dense| {
             if index == 0 || index == self.trunk.len() + 1 { 0 } else { layer.inputs }
@@ -77,14 +103,14 @@ pub struct ConditionedPass {
     layers: Vec<Dense>,
     /// The index of the head's first layer.
     head: usize,
-    /// Each layer's input and output, and the slope of its activation.
+    /// Each layer's input and output, and the slope of its activation, which the way back turns into that of the loss.
     inputs: Vec<Aligned<f32>>,
     outputs: Vec<Aligned<f32>>,
     slopes: Vec<Aligned<f32>>,
     groups: usize,
     owners: Vec<usize>,
-    /// For the way back: the slope in the shifts, and two rows of scratch.
-    back: [Aligned<f32>; 3],
+    /// Scratch for the way back.
+    back: [Aligned<f32>; 2],
 }
 
 impl ConditionedPass {
@@ -107,8 +133,7 @@ impl ConditionedPass {
 
     /// Runs the trunk on each group's context.
     pub fn start<'c>(&mut self, parameters: &[f32], contexts: impl Iterator<Item = &'c [f32]>) {
-        let (head, Self { layers, inputs, outputs, slopes, back, .. }) = (self.head, self);
-        back[0].fill(0.0);
+        let (head, Self { layers, inputs, outputs, slopes, .. }) = (self.head, self);
         inputs[0]
             .chunks_mut(layers[0].inputs)
             .zip(contexts)
@@ -154,51 +179,52 @@ impl ConditionedPass {
         outputs
     }
 
-    /// Adds the head's gradient for the last batch, given the slope of the loss in its outputs.
-    pub fn backward(&mut self, transposed: &Transposed, output_slope: &[f32], gradient: &mut [f32]) {
+    /// Passes the slope of the loss in the outputs back to every layer. All rows must have been in one batch.
+    pub fn backward(&mut self, transposed: &Transposed, output_slope: &[f32]) {
         if self.back[0].is_empty() {
             let largest = self.slopes.iter().map(|slopes| slopes.len()).max().unwrap_or(0);
-            self.back = [self.outputs[self.head - 1].len(), largest, largest].map(Aligned::zeros);
+            self.back = [largest; 2].map(Aligned::zeros);
         }
         let (head, last, rows) = (self.head, self.layers.len() - 1, self.owners.len());
-        let (width, stride, [shifts, stream, scratch]) =
+        let (width, stride, [stream, scratch]) =
             (self.layers[head].outputs, self.layers[head - 1].outputs, &mut self.back);
-        self.layers[last].add_gradient(&self.inputs[last], output_slope, gradient);
+        self.slopes[last][..output_slope.len()].copy_from_slice(output_slope);
         self.layers[last].pass_back(&transposed.0[last], output_slope, width, stream);
+        let (trunk_slopes, head_slopes) = self.slopes.split_at_mut(head);
+        let shifts = &mut trunk_slopes[head - 1];
+        shifts.fill(0.0);
         for index in (head..last).rev() {
-            let slope = &mut self.slopes[index][..rows * width];
+            let slope = &mut head_slopes[index - head][..rows * width];
             dispatch!(_simd => {
                 slope.iter_mut().zip(stream.iter()).for_each(|(slope, back)| *slope *= back);
                 for (row, &owner) in slope.chunks(width).zip(&self.owners) {
                     add(&mut shifts[owner * stride + (index - head) * width..][..width], row);
                 }
             });
-            self.layers[index].add_gradient(&self.inputs[index], slope, gradient);
             if index > head {
                 self.layers[index].pass_back(&transposed.0[index], slope, width, scratch);
                 dispatch!(_simd => add(&mut stream[..rows * width], scratch));
             }
         }
+        for index in (1..head).rev() {
+            let (layer, (earlier, own)) = (self.layers[index], trunk_slopes.split_at_mut(index));
+            layer.pass_back(&transposed.0[index], &own[0], layer.inputs, stream);
+            dispatch!(_simd => earlier[index - 1].iter_mut().zip(stream.iter()).for_each(|(slope, back)| *slope *= back));
+        }
     }
 
-    /// Adds the trunk's gradient, once every batch has gone back.
-    pub fn finish(&mut self, transposed: &Transposed, gradient: &mut [f32]) {
-        let [shifts, back, _] = &mut self.back;
-        for index in (0..self.head).rev().filter(|_| !shifts.is_empty()) {
-            let (earlier, own) = self.slopes.split_at_mut(index);
-            let (layer, slope) =
-                (self.layers[index], if index + 1 == self.head { &*shifts } else { &own[0] });
-            layer.add_gradient(&self.inputs[index], slope, gradient);
-            if let Some(earlier) = earlier.last_mut() {
-                layer.pass_back(
-                    &transposed.0[index],
-                    slope,
-                    layer.inputs,
-                    &mut back[..self.groups * layer.inputs],
-                );
-                dispatch!(_simd => earlier.iter_mut().zip(back.iter()).for_each(|(slope, back)| *slope *= back));
+    /// Adds a block's gradient, after [`backward`](Self::backward). The sum over several passes has the bits of one
+    /// pass over all their groups.
+    pub fn add_gradient(&self, block: &Block, gradient: &mut [f32]) {
+        let Dense { inputs, outputs, .. } = self.layers[block.layer];
+        let rows = if block.layer < self.head { self.groups } else { self.owners.len() };
+        let x = match &block.inputs {
+            Some(own) => {
+                Strided::new(&self.inputs[block.layer][own.start..], rows, own.len(), inputs).transposed()
             }
-        }
+            None => Strided::new(&[1.0; BATCH], 1, rows, 0),
+        };
+        multiply_further(x, (&self.slopes[block.layer], outputs), (gradient, outputs), outputs);
     }
 }
 
@@ -212,7 +238,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn gradients_match_finite_differences() {
+    fn gradients_match_finite_differences_however_the_groups_are_shared() {
         let shape =
             ConditionedShape { context: 5, trunk: vec![32, 16], inputs: 3, width: 16, depth: 3, outputs: 16 };
         let mut rng = Rng::new(1, 0);
@@ -220,27 +246,38 @@ mod tests {
         let mut draw = |count: usize| (0..count).map(|_| rng.signed() as f32).collect::<Vec<_>>();
         let (contexts, rows, slope, noise) = (draw(10), draw(15), draw(80), draw(parameters.len()));
         parameters.iter_mut().zip(noise).for_each(|(parameter, noise)| *parameter += 0.2 * noise);
-        let loss = |parameters: &[f32], gradient: &mut [f32]| {
-            let (mut pass, mut transposed, mut loss) =
-                (ConditionedPass::new(&shape, 2, 3), Transposed::default(), 0.0);
+        let run = |parameters: &[f32], owners: &[usize], (first_group, first_row): (usize, usize)| {
+            let (mut pass, mut transposed) =
+                (ConditionedPass::new(&shape, 1 + owners[owners.len() - 1], 5), Transposed::default());
             shape.transpose(parameters, &mut transposed);
-            pass.start(parameters, contexts.chunks(5));
-            for ((owners, rows), slope) in [0, 0, 1, 1, 0].chunks(3).zip(rows.chunks(9)).zip(slope.chunks(48))
-            {
-                let outputs = pass.forward(parameters, owners.iter().copied().zip(rows.chunks(3)));
-                loss += outputs.iter().zip(slope).map(|(y, slope)| f64::from(y * slope)).sum::<f64>();
-                pass.backward(&transposed, slope, gradient);
-            }
-            pass.finish(&transposed, gradient);
-            loss
+            pass.start(parameters, contexts.chunks(5).skip(first_group));
+            let outputs =
+                pass.forward(parameters, owners.iter().copied().zip(rows.chunks(3).skip(first_row)));
+            let slope = &slope[16 * first_row..][..outputs.len()];
+            let loss = outputs.iter().zip(slope).map(|(y, slope)| f64::from(y * slope)).sum::<f64>();
+            pass.backward(&transposed, slope);
+            (loss, pass)
         };
-        let mut gradient = vec![0.0; parameters.len()];
-        loss(&parameters, &mut gradient);
+        let gradient_of = |passes: &[ConditionedPass]| {
+            let own = |block: &Block| {
+                let mut gradient = vec![0.0; block.size];
+                passes.iter().for_each(|pass| pass.add_gradient(block, &mut gradient));
+                gradient
+            };
+            shape.blocks().iter().flat_map(own).collect::<Vec<f32>>()
+        };
+        let whole = |parameters: &[f32]| run(parameters, &[0, 0, 1, 1, 1], (0, 0));
+        let gradient = gradient_of(&[whole(&parameters).1]);
+        assert_eq!(gradient.len(), parameters.len());
+        assert_eq!(
+            gradient,
+            gradient_of(&[run(&parameters, &[0, 0], (0, 0)).1, run(&parameters, &[0, 0, 0], (1, 2)).1])
+        );
         for index in (0..gradient.len()).step_by(5) {
             let moved = |change: f32| {
                 let mut moved = parameters.clone();
                 moved[index] += change;
-                loss(&moved, &mut vec![0.0; moved.len()])
+                whole(&moved).0
             };
             let measured = (8.0 * (moved(0.05) - moved(-0.05)) - (moved(0.1) - moved(-0.1))) / 0.6;
             assert!((measured - f64::from(gradient[index])).abs() < 3e-4 + 2e-3 * measured.abs(), "{index}");

@@ -21,7 +21,6 @@ use crate::random::Rng;
 use crate::threads::Workers;
 
 const BATCH: usize = 32;
-const SHARD: usize = 16;
 const RATE: f64 = 3e-4;
 const EPOCHS: f64 = 3.0;
 const MAX_UPDATES: f64 = 200.0;
@@ -115,7 +114,7 @@ fn descend(
         * settings.effort) as usize;
     for _ in 0..updates {
         let batch: Vec<&Example> = (0..BATCH).map(|_| &cases[urn[rng.below(urn.len())]].example).collect();
-        descent.step(&batch, SHARD, rate as f32, workers)?;
+        descent.step(&batch, rate as f32, workers)?;
     }
     Ok(descent.averaged())
 }

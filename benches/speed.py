@@ -5,7 +5,19 @@ import importlib
 import os
 import warnings
 
-PARTS = ["drivers", "ridge", "forecaster", "peers", "frames", "files", "scale", "hierarchy", "online", "echo"]
+PARTS = [
+    "drivers",
+    "ridge",
+    "forecaster",
+    "peers",
+    "frames",
+    "features",
+    "files",
+    "scale",
+    "hierarchy",
+    "online",
+    "echo",
+]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

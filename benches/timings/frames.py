@@ -1,5 +1,6 @@
-"""Frames, the command line and Dask."""
+"""Frames, the command line, Dask and Spark."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -11,10 +12,13 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+from pyspark.sql import SparkSession
 from statsforecast import StatsForecast
 from statsforecast.models import DynamicOptimizedTheta
 from tables import duration, seconds, table
 from timings.inputs import monthly
+
+SPARK_OPTIONS = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"}
 
 
 def long(y):
@@ -36,11 +40,12 @@ def handling(y):
             yield name, order, duration(whole), duration(whole - bare), f"{1 - bare / whole:.0%}"
 
 
-def interfaces(count, folder):
+def interfaces(count, folder, spark):
     y = monthly(count, 100)
     frame, csv, parquet = long(y), Path(folder, "in.csv"), Path(folder, "in.parquet")
     polars, lazy = pl.from_pandas(frame), dd.from_pandas(frame, npartitions=4)
-    polars.with_columns(pl.col("ds").dt.date()).write_csv(csv), polars.write_parquet(parquet)
+    dated = polars.with_columns(pl.col("ds").dt.date())
+    dated.write_csv(csv), dated.write_parquet(parquet)
     command = [sys.executable, "-m", "esrnn", "forecast", "--horizon", "12", "-o", Path(folder, "out.csv")]
     peer = StatsForecast([DynamicOptimizedTheta(season_length=12)], freq="MS", n_jobs=-1 if count > 1 else 1)
     calls = [
@@ -48,6 +53,7 @@ def interfaces(count, folder):
         lambda: esrnn.forecast(frame, 12),
         lambda: esrnn.forecast(polars, 12),
         lambda: esrnn.forecast(lazy, 12).compute(),
+        lambda: esrnn.forecast(spark.read.parquet(str(parquet)), 12).toArrow(),
         *(lambda path=path: subprocess.run([*command, path], check=True) for path in (csv, parquet)),
         lambda: peer.forecast(df=frame, h=12),
     ]
@@ -63,13 +69,16 @@ def run(_):
         "pandas",
         "polars",
         "Dask",
+        "Spark",
         "command, CSV",
         "command, Parquet",
         "statsforecast Theta",
     ]
-    with tempfile.TemporaryDirectory() as folder:
+    os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
+    session = SparkSession.builder.master("local[*]").config(map=SPARK_OPTIONS)
+    with tempfile.TemporaryDirectory() as folder, session.getOrCreate() as spark:
         table(
             "Fit and predict by interface, every core",
             headings,
-            (interfaces(count, folder) for count in (1, 3000, 30_000)),
+            (interfaces(count, folder, spark) for count in (1, 3000, 30_000)),
         )

@@ -22,7 +22,7 @@ const FEW_SERIES: f64 = 6.0;
 pub const TUNED_STEPS: usize = 20;
 /// The training set takes at most 400 MB, and its origins read at most this many values.
 const MAX_SAMPLE_VALUES: usize = 100_000_000;
-const MAX_VALUES_READ: f64 = 2e7;
+const MAX_VALUES_READ: f64 = 1e7;
 
 /// About what share of a fit each part takes, for the progress bar.
 pub struct Shares {
@@ -35,7 +35,7 @@ pub struct Shares {
 pub const PROGRESS: Shares = Shares { samples: 0.3, tuning: 0.25, training: 0.3, finishing: 0.15 };
 
 pub struct Budget {
-    /// The correctors to train, slowest first. Networks come in pairs, whose average is steadier than either.
+    /// The correctors to train, slowest first. There are two networks, whose average is steadier than either.
     pub kinds: Vec<Kind>,
     pub origins: usize,
     pub tuning_origins: usize,
@@ -63,7 +63,7 @@ impl Budget {
                     && settings.regressors.is_empty()
                     && adjuster.design.width <= MAX_TRAINED_WIDTH =>
             {
-                (vec![Kind::Lstm, Kind::Lstm, Kind::Mlp, Kind::Mlp, Kind::Linear], 50_000.0)
+                (vec![Kind::Lstm, Kind::Mlp, Kind::Linear], 32_000.0)
             }
             _ => (vec![], 10_000.0),
         };
@@ -86,7 +86,7 @@ impl Budget {
             (600.0 * series
                 / (series + FEW_SERIES * (TUNED_STEPS as f64 / settings.horizon as f64).min(1.0))
                 + 150.0 * series.sqrt())
-            .min(MAX_VALUES_READ / 8.0 / reading),
+            .min(MAX_VALUES_READ / 4.0 / reading),
         );
         let held_back_rows =
             if settings.corrector == CorrectorChoice::Auto { tuning_origins.min(3000) } else { 16_000 };

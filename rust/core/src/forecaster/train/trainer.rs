@@ -12,7 +12,7 @@ pub const TRAINING_BATCH: usize = 128;
 /// A batch is cut into this many parts, whatever the threads, which then share them.
 const SHARDS: usize = 4;
 /// The most networks that are trained at once.
-const NETWORKS: usize = 4;
+const NETWORKS: usize = 2;
 /// Strong, because training is short and the targets are mostly noise.
 const WEIGHT_DECAY: f32 = 0.4;
 /// Batches are drawn from an urn this many times the rows, which is fine enough for their importances.

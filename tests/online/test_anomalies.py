@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from esrnn.errors import DataError
 from esrnn.online import AnomalyDetector
-from helpers import long
+from helpers import DATA, long
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -154,3 +154,9 @@ def test_absent_times_may_be_zeros_and_an_infinity_is_an_anomaly():
     frame.loc[300, "y"] = np.inf
     whole, sold = esrnn.detect(frame), esrnn.detect(frame[frame.y > 0], gaps="zero")
     assert sold.equals(whole[frame.y > 0].reset_index(drop=True)) and whole.anomaly[300]
+
+
+def test_a_version_1_pickle_goes_on_as_it_did():
+    detector, values, scores, flags = pickle.loads((DATA / "anomaly-detector-v1.pickle").read_bytes())
+    result = detector.detect_many(values)
+    assert result["score"] == pytest.approx(scores) and result["anomaly"].tolist() == flags and any(flags)

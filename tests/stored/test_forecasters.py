@@ -17,6 +17,8 @@ def reopen(path):
     record, model = json.loads(path.with_suffix(".json").read_text()), ESRNN.load(path)
     history = record["history"] and pd.DataFrame(record["history"])
     result = model.predict(history, level=[80], X_df=pd.DataFrame(record["future"]) if model.regressors else None)
+    if model.hierarchy:
+        result = result[result.group == "unique_id"]
     if record["library"] == "esrnn":
         return record, model, result, np.reshape([result.mean, result.lower[80], result.upper[80]], (3, -1))
     return record, model, result, np.array([result[model.alias + suffix] for suffix in ("", "-lo-80", "-hi-80")])
@@ -48,7 +50,7 @@ def test_a_stored_forecaster_opens_whole(path, tmp_path):
     record, model, result, forecasts = reopen(path)
     assert {name: model.summary()[name] for name in record["summary"]} == record["summary"]
     for name, value in record["settings"].items():
-        assert getattr(model, name) == (tuple(value) if name == "regressors" else value)
+        assert json.loads(json.dumps(getattr(model, name))) == value
     if not record["history"]:
         assert type(result).__module__.startswith(record["library"])
     if record["library"] != "esrnn":

@@ -70,6 +70,14 @@ def promotions(rng, count=16, length=90):
     return frame(values, times, promo=promo, price=price, weather=weather.round(2), event=event)
 
 
+def shops(rng, count=6, length=420):
+    times = pd.date_range(end="2024-12-27", periods=length)
+    closed = np.where(times.strftime("%m-%d").isin(["12-25", "01-01", "07-04"]), 0.3, 1)
+    fair = np.where(times.isin(pd.to_datetime(FAIRS["start"])), 1.6, 1)
+    values = (100 + cycles(rng, count, length)) * np.where(times.dayofweek > 4, 1.3, 1) * closed * fair
+    return frame(values, times, region=np.resize(["north", "south"], count).repeat(length))
+
+
 def as_arrays(data):
     return data.y.to_numpy().reshape(data.unique_id.nunique(), -1)
 
@@ -82,6 +90,8 @@ def as_arrow(data):
     return pa.Table.from_pandas(data, preserve_index=False)
 
 
+FAIRS = {"name": ["fair"] * 3, "start": ["2024-03-12", "2024-08-20", "2024-12-23"]}
+PLANNING = {"holidays": "US", "static": ["region"], "point": "mean", "bounds": [0, 400], "hierarchy": [[], ["region"]]}
 REGRESSORS = ["promo", "price", "weather", "event"]
 # name: the data, its library, the settings, and whether the history is saved
 MODELS = {
@@ -95,6 +105,7 @@ MODELS = {
     "zoned": (hourly, pd.DataFrame, {"h": 12, "corrector": "lstm"}, True),
     "regressors": (promotions, pd.DataFrame, {"h": 5, "corrector": "linear", "regressors": REGRESSORS}, True),
     "no-history": (promotions, pl.from_pandas, {"h": 5, "corrector": "linear", "regressors": REGRESSORS}, False),
+    "planning": (shops, pd.DataFrame, {"h": 7, "corrector": "pretrained", **PLANNING}, True),
 }
 
 
@@ -109,8 +120,10 @@ def write(folder, name, generate, convert, settings, with_history):
     history, future = data[~is_future], data[is_future]
     if convert is as_categories:
         future = future.sort_values(["unique_id", "ds"], ascending=[False, True])
-    model = ESRNN(**settings).fit(convert(history))
+    model = ESRNN(**settings, events=pd.DataFrame(FAIRS) if generate is shops else None).fit(convert(history))
     result = model.predict(level=[80], X_df=convert(future) if model.regressors else None)
+    if model.hierarchy:
+        result = result[result.group == "unique_id"]
     if convert is as_arrays:
         forecasts = [result.mean, result.lower[80], result.upper[80]]
     else:

@@ -56,11 +56,15 @@ def _check_size(size: int, path: PathLike) -> None:
         raise ValueError(f"{path}: {size} bytes is over the {MAX_FILE_BYTES >> 30} GiB limit of a model file")
 
 
-def save(path: PathLike, kind: Kind, description: Mapping[str, Any], arrays: Arrays) -> None:
-    _check_size(sum(array.nbytes for array in arrays.values()), path)
+def encode(kind: Kind, description: Mapping[str, Any], arrays: Arrays) -> bytes:
     names = {np.dtype(dtype): name for name, dtype in _DTYPES.items()}
     stored = [(name, names[array.dtype], array.shape, array.tobytes()) for name, array in arrays.items()]
-    contents = _core.encode_model(kind.name, kind.version, json.dumps(description), stored)
+    return _core.encode_model(kind.name, kind.version, json.dumps(description), stored)
+
+
+def save(path: PathLike, kind: Kind, description: Mapping[str, Any], arrays: Arrays) -> None:
+    _check_size(sum(array.nbytes for array in arrays.values()), path)
+    contents = encode(kind, description, arrays)
     _check_size(len(contents), path)
     with replacing(path) as scratch:
         scratch.write_bytes(contents)

@@ -82,5 +82,5 @@ def load(path: PathLike, kind: Kind, build: Callable[[Any, Arrays, int], T]) -> 
         return build(json.loads(description), arrays, version)
     except ValueError as error:
         raise ValueError(f"cannot load {path}: {error}") from None
-    except (LookupError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
+    except (LookupError, TypeError, AttributeError, ArithmeticError, RecursionError, NotImplementedError) as error:
         raise ValueError(f"cannot load {path}: the model in it is damaged ({error!r})") from None

@@ -106,6 +106,18 @@ def test_a_file_that_is_wrong_under_a_valid_checksum_raises_or_works(small, data
         assert len(model.report()) > 0 if description["history"] else model.summary()
 
 
+@pytest.mark.parametrize(
+    ("path", "value"), [(("sampling", "frequency", "anchor"), 2**62), (("history", "id_dtype", "name"), [])]
+)
+def test_damage_that_would_reach_a_library_is_named(path, value, tmp_path):
+    ESRNN(2, corrector="none").fit(long(cyclic(2, 30))).save(file := tmp_path / "model")
+    description, arrays = _storage.load(file, KIND, lambda *parts: parts[:2])
+    description[path[0]][path[1]][path[2]] = value
+    _storage.save(file, KIND, description, arrays)
+    with pytest.raises(ValueError, match="cannot load"):
+        ESRNN.load(file)
+
+
 def test_a_newer_version_and_another_kind(small, tmp_path):
     newer = small.read_bytes().replace(b'"format_version":"2"', b'"format_version":"3"')
     at = newer.index(b'"checksum":"') + 12

@@ -51,6 +51,8 @@ class Frequency:
         most = 1 if self.kind in _NAMED else _MAX_STEP[self.kind]
         if not 1 <= self.step <= most:
             raise ValueError(f"freq must be a step from 1 to {most} of its unit, got {self.step}")
+        if self.anchor is not None and self.anchor not in range(LAST_WEEKDAY + 1 if self.kind == "month" else 7):
+            raise ValueError(f"freq has no anchor {self.anchor}")
 
     def seasons(self) -> list[int]:
         """The periods that the calendar suggests; none for integer times, whose seasons are detected."""

@@ -14,7 +14,6 @@ __all__ = [
     "Hierarchy",
     "LEAST_PATHS",
     "MAX_GROUPINGS",
-    "MAX_SAMPLED",
     "MAX_UNITS",
     "Model",
     "POOL_SERIES",
@@ -48,7 +47,6 @@ __all__ = [
     "Detector",
     "unstable_beta",
     "MAX_SHEET_ROWS",
-    "MAX_UNPACKED_BYTES",
     "encode_table",
     "is_missing",
     "is_number",
@@ -123,7 +121,6 @@ def spacings(times: _Codes, offsets: Integers, positions: Integers) -> Integers:
 def stable_hashes(values: list[Any]) -> NDArray[np.uint64]: ...
 
 # The forecaster
-MAX_SAMPLED: int
 POOL_SERIES: int
 FORECASTER_VERSION: int
 
@@ -296,7 +293,6 @@ def readout_fit(states: _Array, training: _Training) -> tuple[list[_Array], floa
 def readout_apply(states: _Array, readout: tuple[_Array, _Array]) -> _Array: ...
 
 MAX_SHEET_ROWS: int
-MAX_UNPACKED_BYTES: int
 
 @final
 class Cells:

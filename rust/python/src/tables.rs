@@ -189,7 +189,6 @@ fn encode_table<'py>(
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     crate::add_functions!(module: is_number, is_missing, encode_table);
-    module.add("MAX_UNPACKED_BYTES", tables::MAX_UNPACKED_BYTES)?;
     module.add("MAX_SHEET_ROWS", tables::MAX_SHEET_ROWS)?;
     module.add_class::<Cells>()
 }

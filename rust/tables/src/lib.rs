@@ -8,5 +8,5 @@ mod write;
 
 pub use cells::{Cells, Part};
 pub use numbers::{Reading, is_missing, is_number};
-pub use workbook::{MAX_UNPACKED_BYTES, Workbook};
+pub use workbook::Workbook;
 pub use write::{Column, MAX_SHEET_ROWS, Value, write_delimited, write_workbook};

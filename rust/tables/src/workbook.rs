@@ -12,7 +12,7 @@ use crate::cells::{Builder, Cells, check_density};
 use crate::delimited::trim;
 
 /// Of all of a workbook's parts, and of one sheet's text, in which a shared string counts each time.
-pub const MAX_UNPACKED_BYTES: u64 = 1 << 30;
+const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 const UNCALCULATED: &str = "a formula that was never calculated";
 
 pub struct Workbook<'a>(Xlsx<Cursor<&'a [u8]>>);

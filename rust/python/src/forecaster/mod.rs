@@ -192,7 +192,6 @@ impl Model {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     crate::add_functions!(module: check_settings, series_statuses);
-    module.add("MAX_SAMPLED", forecaster::MAX_SAMPLED)?;
     module.add("POOL_SERIES", forecaster::POOL_SERIES)?;
     module.add("FORECASTER_VERSION", forecaster::FORMAT_VERSION)?;
     module.add_class::<Model>()

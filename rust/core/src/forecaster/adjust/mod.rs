@@ -8,6 +8,7 @@ mod adjuster;
 mod columns;
 pub mod contrasts;
 mod design;
+mod estimate;
 mod filter;
 pub mod levels;
 pub mod outliers;
@@ -21,7 +22,8 @@ mod rows;
 pub mod terms;
 pub mod transform;
 
-pub use adjuster::{Adjuster, Estimate, Setup};
+pub use adjuster::{Adjuster, Setup};
+pub use estimate::Estimate;
 pub use parts::Part;
 use terms::Component;
 use transform::Transform;

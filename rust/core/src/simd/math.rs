@@ -33,7 +33,8 @@ pub fn line<S: Simd>(simd: S, values: &[f32]) -> f32x16<S> {
 /// The hyperbolic tangent, to a few units in the last place. NaN stays NaN.
 #[inline(always)]
 pub fn tanh<S: Simd, T: Real>(simd: S, x: Vector<S, T>) -> Vector<S, T> {
-    let (mantissa_bits, bias, terms) = if size_of::<T>() == 4 { (23, 127.0, 6) } else { (52, 1023.0, 13) };
+    let (mantissa_bits, bias, pade) =
+        if size_of::<T>() == 4 { (23, 127.0, &PADE_SINGLE[..]) } else { (52, 1023.0, &PADE_DOUBLE[..]) };
     let (size, saturated) = (x.abs(), splat::<S, T>(simd, 20.0));
     let twice = size.simd_gt(saturated).select(saturated, size) * T::of(2.0);
     // Adding `shift` rounds to an integer k and leaves the biased exponent of 2^k in the low bits.
@@ -41,24 +42,32 @@ pub fn tanh<S: Simd, T: Real>(simd: S, x: Vector<S, T>) -> Vector<S, T> {
     let shifted = twice.mul_add(splat::<S, T>(simd, std::f64::consts::LOG2_E), shift);
     let power = Vector::<S, T>::from_bits(shifted.to_bits() << mantissa_bits as u32);
     let rest = (shifted - shift).mul_add(splat::<S, T>(simd, -std::f64::consts::LN_2), twice);
-    // exp(2|x|) - 1 is formed without subtracting near-equal numbers, so small inputs keep their digits.
-    let mut series = splat::<S, T>(simd, INVERSE_FACTORIALS[terms]);
-    for term in (1..terms).rev() {
-        series = series.mul_add(rest, splat::<S, T>(simd, INVERSE_FACTORIALS[term]));
-    }
-    let grown = (series * rest).mul_add(power, power - T::of(1.0));
-    (grown / (grown + T::of(2.0))).copysign(x)
+    // exp(rest) is (even + odd) / (even - odd). Its division merges with that of the tangent, and no
+    // near-equal numbers are subtracted, so small inputs keep their digits.
+    let square = rest * rest;
+    let (even, odd) = (
+        alternate_terms::<S, T>(simd, pade, square),
+        rest * alternate_terms::<S, T>(simd, &pade[1..], square),
+    );
+    let (less, more) = (power - T::of(1.0), power + T::of(1.0));
+    (more.mul_add(odd, less * even) / less.mul_add(odd, more * even)).copysign(x)
 }
 
-const INVERSE_FACTORIALS: [f64; 14] = {
-    let mut table = [1.0; 14];
-    let mut n = 2;
-    while n < table.len() {
-        table[n] = table[n - 1] / n as f64;
-        n += 1;
+/// The numerators of the exponential's Padé approximants that are exact to each precision within ±ln(2) / 2.
+const PADE_SINGLE: [f64; 4] = [1.0, 1.0 / 2.0, 1.0 / 10.0, 1.0 / 120.0];
+const PADE_DOUBLE: [f64; 7] =
+    [1.0, 1.0 / 2.0, 5.0 / 44.0, 1.0 / 66.0, 1.0 / 792.0, 1.0 / 15840.0, 1.0 / 665280.0];
+
+/// The polynomial in `x` whose coefficients are every second one of `terms`.
+#[inline(always)]
+fn alternate_terms<S: Simd, T: Real>(simd: S, terms: &[f64], x: Vector<S, T>) -> Vector<S, T> {
+    let degree = (terms.len() - 1) / 2;
+    let mut sum = splat::<S, T>(simd, terms[2 * degree]);
+    for power in (0..degree).rev() {
+        sum = sum.mul_add(x, splat::<S, T>(simd, terms[2 * power]));
     }
-    table
-};
+    sum
+}
 
 #[inline(always)]
 pub fn sigmoid<S: Simd, T: Real>(simd: S, x: Vector<S, T>) -> Vector<S, T> {
@@ -68,6 +77,8 @@ pub fn sigmoid<S: Simd, T: Real>(simd: S, x: Vector<S, T>) -> Vector<S, T> {
 
 /// Replaces each value, taken to lie within ±20, with its exponential, to six digits.
 pub fn bounded_exp(values: &mut [f32]) {
+    const INVERSE_FACTORIALS: [f64; 7] =
+        [1.0, 1.0, 1.0 / 2.0, 1.0 / 6.0, 1.0 / 24.0, 1.0 / 120.0, 1.0 / 720.0];
     /// Adding this rounds to an integer k, and leaves the biased exponent of 2^k in the low bits.
     const SHIFT: f32 = (3 << 22) as f32 + 127.0;
     super::dispatch!(_simd => for value in values {

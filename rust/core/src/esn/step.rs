@@ -17,7 +17,8 @@ pub struct Weights<T> {
     units: usize,
     /// Where each group's entries start.
     starts: Vec<usize>,
-    columns: Vec<u32>,
+    /// Two to a word, which halves the loads that fetch them.
+    column_pairs: Vec<u64>,
     recurrent: Aligned<T>,
     /// The biases, then a row for each input.
     dense: Aligned<T>,
@@ -87,7 +88,10 @@ impl<T: Real> Weights<T> {
         Self {
             units,
             starts,
-            columns,
+            column_pairs: columns
+                .chunks(2)
+                .map(|pair| u64::from(pair[0]) | u64::from(pair[1]) << 32)
+                .collect(),
             recurrent: Aligned::from_slice(&recurrent),
             dense,
             leak_rate,
@@ -126,15 +130,15 @@ impl<T: Real> Weights<T> {
                     sums[at] = load(simd, weights, at * lanes).mul_add(value, sums[at]);
                 }
             }
-            for (columns, weights) in self.columns[ends[0]..ends[1]]
-                .chunks_exact(T::LINE)
+            for (pairs, weights) in self.column_pairs[ends[0] / 2..ends[1] / 2]
+                .chunks_exact(T::LINE / 2)
                 .zip(recurrent[ends[0]..ends[1]].chunks_exact(T::LINE))
             {
                 for at in 0..vectors {
-                    let columns = &columns[at * lanes..][..lanes];
-                    let mut heard = Vector::<S, T>::splat(simd, now[columns[0] as usize & mask]);
+                    let pairs = &pairs[at * lanes / 2..][..lanes / 2];
+                    let mut heard = Vector::<S, T>::splat(simd, now[pairs[0] as u32 as usize & mask]);
                     for lane in 1..lanes {
-                        let value = now[columns[lane] as usize & mask];
+                        let value = now[(pairs[lane / 2] >> (lane % 2 * 32)) as u32 as usize & mask];
                         // With AVX-512 a masked broadcast from memory is one instruction, and quicker than a gather.
                         if lanes == T::LINE {
                             heard = only[lane].select(Vector::<S, T>::splat(simd, value), heard);

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -118,3 +120,12 @@ def test_refusals_name_their_cause():
         ESRNN(7, hierarchy=[["country"]], **SETTINGS).fit(FRAME)
     with pytest.raises(ValueError, match="'XX'"):
         ESRNN(7, holidays="XX", **SETTINGS).fit(FRAME)
+
+
+def test_too_many_nodes_are_refused_before_training():
+    columns = list("abcdefg")
+    groupings = [list(names) for size in (2, 3, 4) for names in itertools.combinations(columns, size)][:64]
+    ids = np.arange(2**16 + 1)
+    frame = pd.DataFrame({"unique_id": ids, "ds": 1, "y": 1.0} | dict.fromkeys(columns, ids))
+    with pytest.raises(DataError, match="over 4,194,304 nodes"):
+        ESRNN(1, freq=1, static=columns, hierarchy=groupings).fit(frame)

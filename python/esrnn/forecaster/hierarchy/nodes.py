@@ -15,6 +15,9 @@ from esrnn.forecaster.prediction import History
 from esrnn.forecaster.query import group_column
 from esrnn.forecaster.settings import Settings
 
+_MAX_NODES = 2**22
+"""One process holds every node's history, even under Dask or Spark. At a hundred values each, this is over 10 GB."""
+
 
 @dataclass(frozen=True)
 class Nodes:
@@ -44,6 +47,8 @@ class Nodes:
             codes, members = group([ranks[name] for name in grouping], count)
             of_members[:, at] = codes + sum(map(len, examples))
             examples.append(members)
+            if sum(map(len, examples)) > _MAX_NODES:
+                raise DataError(f"the hierarchy has over {_MAX_NODES:,} nodes; drop its finest groupings")
         return cls(settings, rows, {name: keys[name] for name in settings.key_columns}, of_members, examples)
 
     def __len__(self) -> int:

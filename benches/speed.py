@@ -3,6 +3,8 @@
 import argparse
 import importlib
 import os
+import subprocess
+import sys
 import warnings
 
 PARTS = [
@@ -29,5 +31,9 @@ if __name__ == "__main__":
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(name, None)
     warnings.simplefilter("ignore")
-    for part in args.only:
-        importlib.import_module(f"timings.{part}").run(args)
+    if len(args.only) == 1:
+        importlib.import_module(f"timings.{args.only[0]}").run(args)
+    else:
+        # esrnn counts the cores once, so a part that pins itself to one would slow those that follow it.
+        for part in args.only:
+            subprocess.run([sys.executable, *sys.argv, "--only", part], check=True)

@@ -25,7 +25,7 @@ def test_merged_ids_and_periods_across(shell):
     frame.pivot(index=["store", "item"], columns="ds", values="y").rename_axis(columns=None).to_excel("book.xlsx")
     assert shell("forecast book.xlsx -H 3 -o out.parquet")[0] == 0
     expected = esrnn.forecast(frame, 3, id_col=["store", "item"])
-    assert pd.read_parquet("out.parquet").astype({"ds": "M8[ns]"}).equals(expected)
+    assert pd.read_parquet("out.parquet").astype({"ds": expected.ds.dtype}).equals(expected)
 
 
 @pytest.mark.parametrize(("cell", "message"), [("#DIV/0!", "#DIV/0!"), ("=C2*2", "never calculated")])

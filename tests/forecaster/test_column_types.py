@@ -25,9 +25,10 @@ ARROW_IDS = {
     "a dictionary of integers": dictionary([5, 6, 7]),
     "ordered": dictionary(["low", "middle", "high"], ordered=True),
     "int8 in chunks": pa.chunked_array(pa.array([name] * 20, pa.dictionary(pa.int8(), pa.string())) for name in "abc"),
-    "UUIDs": pa.array([uuid.UUID(int=number).bytes for number in CODES.tolist()], pa.uuid()),
-    "views": pa.array(FRAME.unique_id, pa.string()).cast(pa.string_view()),
 }
+if int(pa.__version__.split(".")[0]) >= 18:  # older ones have no UUIDs, and cannot cast views
+    ARROW_IDS["views"] = pa.array(FRAME.unique_id.tolist(), pa.string_view())
+    ARROW_IDS["UUIDs"] = pa.array([uuid.UUID(int=number).bytes for number in CODES.tolist()], pa.uuid())
 
 
 @pytest.mark.parametrize("in_pandas", [False, True])

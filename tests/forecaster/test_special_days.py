@@ -65,7 +65,7 @@ def test_easter_moves_in_weekly_and_monthly_data(freq, h):
     assert np.abs(point / 100 - truth[-h:]).max() < 0.15 and truth[-h:].max() == 1.5
 
 
-@pytest.mark.parametrize("library", [*LIBRARIES, lambda frame: frame.to_dict("list")])
+@pytest.mark.parametrize("library", [*LIBRARIES, lambda frame: {name: list(frame[name]) for name in frame}])
 def test_events_of_all_series_and_of_one(library, tmp_path):
     starts = DAYS[[100, 390, 700, 1010, -9]]
     events = pd.DataFrame({"name": "fair", "start": starts, "end": starts + pd.Timedelta(days=2), "unique_id": None})

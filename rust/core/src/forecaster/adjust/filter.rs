@@ -123,8 +123,8 @@ impl Filter {
     }
 
     /// The weighted products of the columns' innovations with those of `values`.
-    pub fn products(&self, columns: &Sparse, width: usize, values: &[f32]) -> Vec<f64> {
-        let (mut products, mut later) = (vec![0.0; width], 0.0);
+    pub fn products(&self, columns: &Sparse, values: &[f32]) -> Vec<f64> {
+        let (mut products, mut later) = (vec![0.0; columns.width], 0.0);
         for (row, innovation) in self.innovations(values).into_iter().enumerate().rev() {
             let share = f64::from(self.weights[row]) * innovation - f64::from(self.gains[row]) * later;
             later += share;
@@ -194,7 +194,7 @@ mod tests {
             let [a, b] = [i, j].map(|column| filter.innovations(&dense[column]));
             let expected: f64 = (0..rows).map(|row| f64::from(filter.weights[row]) * a[row] * b[row]).sum();
             assert!((f64::from(gram[i.min(j) * 16 + i.max(j)]) - expected).abs() < 1e-4);
-            assert!((filter.products(&sparse, 5, &dense[j])[i] - expected).abs() < 1e-4);
+            assert!((filter.products(&sparse, &dense[j])[i] - expected).abs() < 1e-4);
         }
     }
 }

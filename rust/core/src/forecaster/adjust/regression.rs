@@ -143,7 +143,7 @@ impl Problem<'_> {
             let before = residuals.clone();
             let filter = self.filter(&residuals, &recency, threshold, pass == 0);
             let (gram, products) =
-                (filter.gram(self.columns, stride), filter.products(self.columns, width, self.targets));
+                (filter.gram(self.columns, stride), filter.products(self.columns, self.targets));
             for _ in 0..updates {
                 let (noise, inflation) =
                     self.noise(&filter, &residuals, &recency, solution.determined.iter().sum());

@@ -1,13 +1,14 @@
 //! A network for rows that come in groups: a trunk reads each group's context once, and shifts every layer of a
 //! light residual head that reads each row.
 
-use serde::{Deserialize, Serialize};
-
 use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
 
 use super::dense::{BATCH, Dense, Transposed, silu};
 use crate::linalg::{Strided, multiply_further};
 use crate::random::Rng;
+use crate::simd::math::add_into;
 use crate::simd::{Aligned, Real, dispatch};
 
 /// Far above any shape that is trained, and low enough that a damaged one cannot ask for much memory.
@@ -167,11 +168,11 @@ impl ConditionedPass {
                 (&mut after[0][..rows * width], &self.outputs[head - 1][(index - head) * width..]);
             self.layers[index].forward(parameters, &before[index], y);
             dispatch!(_simd => for (row, &owner) in y.chunks_mut(width).zip(&self.owners) {
-                add(row, &shifts[owner * stride..]);
+                add_into(row, &shifts[owner * stride..]);
             });
             silu(y, &mut self.slopes[index]);
             if index > head {
-                dispatch!(_simd => add(y, &before[index]));
+                dispatch!(_simd => add_into(y, &before[index]));
             }
         }
         let outputs = &mut self.outputs[last][..rows * self.layers[last].outputs];
@@ -198,12 +199,12 @@ impl ConditionedPass {
             dispatch!(_simd => {
                 slope.iter_mut().zip(stream.iter()).for_each(|(slope, back)| *slope *= back);
                 for (row, &owner) in slope.chunks(width).zip(&self.owners) {
-                    add(&mut shifts[owner * stride + (index - head) * width..][..width], row);
+                    add_into(&mut shifts[owner * stride + (index - head) * width..][..width], row);
                 }
             });
             if index > head {
                 self.layers[index].pass_back(&transposed.0[index], slope, width, scratch);
-                dispatch!(_simd => add(&mut stream[..rows * width], scratch));
+                dispatch!(_simd => add_into(&mut stream[..rows * width], scratch));
             }
         }
         for index in (1..head).rev() {
@@ -226,11 +227,6 @@ impl ConditionedPass {
         };
         multiply_further(x, (&self.slopes[block.layer], outputs), (gradient, outputs), outputs);
     }
-}
-
-#[inline(always)]
-fn add(sums: &mut [f32], values: &[f32]) {
-    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
 }
 
 #[cfg(test)]

@@ -93,11 +93,10 @@ pub fn bounded_exp(values: &mut [f32]) {
     });
 }
 
-/// Adds each of `values` to its sum.
+/// Adds each of `values` to its sum, with the instructions that the caller dispatched.
+#[inline(always)]
 pub fn add_into(sums: &mut [f32], values: &[f32]) {
-    super::dispatch!(_simd => for (sum, value) in sums.iter_mut().zip(values) {
-        *sum += value;
-    });
+    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
 }
 
 #[cfg(test)]

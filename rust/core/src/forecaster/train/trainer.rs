@@ -4,8 +4,8 @@ use super::samples::Samples;
 use crate::Result;
 use crate::nn::{AdamW, Network, Pass, Transposed};
 use crate::random::Rng;
-use crate::simd::Aligned;
 use crate::simd::math::add_into;
+use crate::simd::{Aligned, dispatch};
 use crate::threads::Workers;
 
 pub const TRAINING_BATCH: usize = 128;
@@ -103,7 +103,9 @@ impl<'a> Trainer<'a> {
                 },
             );
             let Some((Shard { gradient, .. }, others)) = shards.split_first_mut() else { break };
-            others.iter().for_each(|other| add_into(gradient, &other.gradient));
+            dispatch!(_simd => for other in others.iter() {
+                add_into(gradient, &other.gradient);
+            });
             let rate = rates.0 + (rates.1 - rates.0) * step as f32 / steps as f32;
             self.optimiser.step(&mut self.network.parameters, &mut self.average.parameters, gradient, rate);
         }
